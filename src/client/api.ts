@@ -1,0 +1,49 @@
+import type { RecordOf, StreamRef, WrittenTo } from '../define/types.js'
+import type { LooseRecord } from '../records/record.js'
+import type { WriteResult } from '../store/store.js'
+import type * as types from './types.js'
+
+/** An open store. A wrong call rejects with a `UsageError`, and changes nothing. */
+export interface Watershed {
+  /** Writes all of the records or none, and resolves after the commit. */
+  write<S extends StreamRef>(
+    stream: S,
+    records: Iterable<WrittenTo<S>> | AsyncIterable<WrittenTo<S>>,
+    options?: types.WriteOptions,
+  ): Promise<WriteResult>
+  read<S extends StreamRef>(
+    stream: S,
+    options: types.ReadOptions & { meta: true },
+  ): AsyncIterable<types.RecordWithMeta<RecordOf<S>>>
+  read<S extends StreamRef>(stream: S, options?: types.ReadOptions): AsyncIterable<RecordOf<S>>
+
+  /** Adds the files' modules, all at once, or upgrades them in place. Does nothing when they are unchanged. */
+  add(files: types.ModuleFile | readonly types.ModuleFile[], options?: types.AddOptions): Promise<types.AddResult>
+  /** Runs the files' modules in this process until their sources end and everything has drained. */
+  run(files: types.ModuleFile | readonly types.ModuleFile[], options?: types.RunOptions): Promise<types.RunResult>
+  /** Drops a module with its position and state. Its streams stay. */
+  remove(module: string): Promise<void>
+  /** Resolves once the module has stopped, at a commit. */
+  pause(module: string): Promise<void>
+  resume(module: string): Promise<void>
+  scale(module: string, instances: number): Promise<void>
+  /** Clears a module's state and has it read its inputs again. Resolves to what was reset and emptied. */
+  reset(module: string, options?: types.ResetOptions): Promise<{ modules: string[]; streams: string[] }>
+
+  /** The committed state of every key. */
+  state(module: string): Promise<types.KeyState[]>
+  /** The committed state of one key, if it has any. */
+  state(module: string, key: unknown): Promise<LooseRecord | undefined>
+  status(): Promise<types.Status>
+  modules(): Promise<types.ModuleStatus[]>
+  streams(options?: { active?: boolean }): Promise<types.StreamStatus[]>
+  /** Resolves when every module that is not paused has caught up. */
+  wait(options?: types.WaitOptions): Promise<void>
+
+  /** Runs modules in this process. Installs no signal handlers. */
+  startHost(options?: types.HostOptions): Promise<types.RunningHost>
+  /** Stops this machine's hosts at a commit, and resolves to their names once they have gone. */
+  stop(): Promise<string[]>
+  /** Commits, and stops the host that this object started. */
+  close(): Promise<void>
+}

@@ -1,0 +1,145 @@
+import type { Args, Duration, Filter, From } from '../define/types.js'
+import type { ModuleKind } from '../model/catalog.js'
+import type { LooseRecord } from '../records/record.js'
+
+export interface OpenOptions {
+  /** A folder. The default is `WATERSHED_STORE`, else `.watershed`. */
+  store?: string
+  /** False refuses a store that does not exist yet, where the default makes it. */
+  create?: boolean
+}
+
+export type ModuleFile = string | URL
+
+export interface AddOptions {
+  args?: Args
+}
+
+export interface AddResult {
+  modules: { name: string; change: 'added' | 'upgraded' | 'unchanged' }[]
+  /** Things that are allowed but look like mistakes, such as an input that nothing writes yet. */
+  warnings: string[]
+}
+
+export interface RunOptions extends AddOptions {
+  /** Gets each record that this run adds to these streams, once it is committed. */
+  print?: { streams: readonly string[]; onRecords(records: LooseRecord[]): void | Promise<void> }
+  /** Called a few times a second. */
+  onProgress?(modules: ModuleStatus[]): void
+  /** Stops the run at a commit. */
+  signal?: AbortSignal
+}
+
+export interface RunResult {
+  /** False if the run was stopped before it had drained. */
+  finished: boolean
+  /** The dead letters of this run, for each module that has any, with the first one. */
+  dead: { module: string; stream: string; count: number; first: LooseRecord }[]
+  /** Records that this run added, by stream. All are 0 when a resumed run found nothing new. */
+  written: Record<string, number>
+}
+
+export interface HostOptions {
+  name?: string
+}
+
+export interface RunningHost {
+  name: string
+  /** Resolves once the host has stopped, whoever asked. */
+  stopped: Promise<void>
+  /** Stops at a commit. */
+  stop(): Promise<void>
+}
+
+export interface ReadOptions {
+  filter?: Filter
+  from?: From
+  /** Start with the last so many matching records. */
+  last?: number
+  limit?: number
+  /** Go on with new records until `signal` aborts or the store is closed. */
+  follow?: boolean
+  meta?: boolean
+  signal?: AbortSignal
+}
+
+export interface RecordWithMeta<R = LooseRecord> {
+  offset: number
+  /** Event time, if the record has one. */
+  time: Date | null
+  storedAt: Date
+  /** The module that wrote it; null for a write from outside. */
+  producer: string | null
+  record: R
+}
+
+export interface WriteOptions {
+  /** A second write to the stream with the same key writes nothing. */
+  idempotencyKey?: string
+}
+
+export interface ResetOptions {
+  /** Where to read from again. The default is where the module first started. */
+  from?: From
+  /** `'reset'` empties its outputs and resets the modules that depend on them; `'keep'` leaves the old results. */
+  outputs?: 'reset' | 'keep'
+}
+
+export interface WaitOptions {
+  timeout?: Duration
+  signal?: AbortSignal
+}
+
+export interface ModuleStatus {
+  name: string
+  kind: ModuleKind
+  /** `waiting` is for a host to take it. */
+  state: 'waiting' | 'starting' | 'running' | 'paused' | 'failed' | 'ended' | 'terminated'
+  error?: string
+  instances: number
+  host: string | null
+  inputs: string[]
+  outputs: string[]
+  args: Args
+  /** Records in its inputs that it has not passed yet. */
+  lag: number
+  /** Records each second, lately. */
+  inputRate: number
+  outputRate: number
+  /** Its dead letters so far. */
+  dead: number
+  /** How much of its input a source has read, in any unit, if it knows. */
+  progress?: { done: number; total: number }
+}
+
+export interface StreamStatus {
+  name: string
+  records: number
+  bytes: number
+  /** Field names to type names, such as `string` or `number | null`. A field that may be absent ends in `?`. */
+  structure: Record<string, string>
+  structureFrom: 'schema' | 'records'
+  producers: string[]
+  consumers: string[]
+  /** A module that has not ended writes it. */
+  active: boolean
+  lastStoredAt: Date | null
+}
+
+export interface HostStatus {
+  name: string
+  machine: string
+  pid: number
+  startedAt: Date
+}
+
+export interface Status {
+  hosts: HostStatus[]
+  modules: ModuleStatus[]
+}
+
+export interface KeyState {
+  /** Null for a module with one state and no key. */
+  key: unknown
+  state: LooseRecord
+}

@@ -1,0 +1,19 @@
+import type { ModuleDefinition } from './module.js'
+import type { SinkDefinition } from './sink.js'
+import type { SourceDefinition } from './source.js'
+import type { Stream } from './types.js'
+
+export type Runnable = ModuleDefinition | SourceDefinition | SinkDefinition
+export type Definition = Runnable | Stream
+
+// A global symbol, so that definitions from a package with its own copy of the engine are recognised too.
+const CHECKED = Symbol.for('watershed.definition')
+
+/** Marks a definition as checked, which tells it from the other exports of a file. */
+export function register<D extends Definition>(definition: D): D {
+  return Object.freeze(Object.defineProperty(definition, CHECKED, { value: true }))
+}
+
+export function isDefinition(value: unknown): value is Definition {
+  return typeof value === 'object' && value !== null && CHECKED in value
+}

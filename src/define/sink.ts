@@ -1,0 +1,63 @@
+import { checkOptions, is, required } from './check.js'
+import { checkInputs, inputs } from './input.js'
+import { register } from './registry.js'
+import type { Args, CheckedInput, Input, InputRecord, MaybePromise, Meta, OpenContext, Setting } from './types.js'
+
+export interface SinkOpenContext<Checkpoint> extends OpenContext {
+  /** The last committed checkpoint; undefined at first. */
+  checkpoint: Checkpoint | undefined
+  /**
+   * Commits a checkpoint without moving on in the input, and resolves once it is durable.
+   * It lets a sink declare a write before making it, and so recognise a half-made one after a crash.
+   */
+  declare(checkpoint: Checkpoint): Promise<void>
+}
+
+export interface SinkWriteContext<Checkpoint, Resources> extends SinkOpenContext<Checkpoint> {
+  resources: Resources
+  /** A text for `records[index]` that is the same each time the record is offered: an idempotency key. */
+  idOf(index: number): string
+  metaOf(index: number): Meta
+  /** Makes `records[index]` a dead letter. The sink must not write it. */
+  reject(index: number, error: unknown): void
+}
+
+export interface SinkOptions<In, Checkpoint, Resources> {
+  name: string
+  input: In & CheckedInput<In>
+  args?: Args
+  /**
+   * Runs before the sink is added, in place of a trial `open`, and refuses it by throwing.
+   * It gets the committed checkpoint, if the sink has one, and must change nothing.
+   */
+  check?(context: Setting & { checkpoint: Checkpoint | undefined }): MaybePromise<void>
+  /** Undoes whatever was written after `checkpoint`. What it returns is `resources`. */
+  open?(context: SinkOpenContext<Checkpoint>): MaybePromise<Resources>
+  /** Writes durably, then returns the next checkpoint. If it throws, the sink is opened again from the last one. */
+  write(
+    records: InputRecord<In>[],
+    context: SinkWriteContext<Checkpoint, Resources>,
+    // biome-ignore lint/suspicious/noConfusingVoidType: a sink with no checkpoint returns nothing
+  ): MaybePromise<Checkpoint | void>
+  close?(context: { resources: Resources }): MaybePromise<void>
+}
+
+export interface SinkDefinition extends SinkOptions<Input | readonly Input[], unknown, unknown> {
+  readonly kind: 'sink'
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a checkpoint is read before it is returned, so it cannot be inferred
+export function defineSink<const In extends Input | readonly Input[], Resources = undefined, Checkpoint = any>(
+  options: SinkOptions<In, Checkpoint, Resources>,
+): SinkDefinition {
+  const owner = checkOptions('Sink', options, {
+    input: required(inputs),
+    args: is.object,
+    check: is.function,
+    open: is.function,
+    write: required(is.function),
+    close: is.function,
+  })
+  checkInputs(owner, options.input)
+  return register({ ...(options as unknown as SinkDefinition), kind: 'sink' })
+}

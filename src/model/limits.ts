@@ -1,0 +1,35 @@
+const MIB = 1024 * 1024
+
+/** Every bound in the engine. The ones that users can meet are listed in `docs/concepts.md`. */
+export const limits = {
+  recordBytesMax: 8 * MIB,
+  /** Objects and arrays inside one another, in a record, a state or a filter. */
+  nestingMax: 100,
+  keyBytesMax: 64 * 1024,
+  nameLengthMax: 100,
+  instancesMax: 64,
+  concurrencyMax: 10_000,
+
+  batchRowsMax: 1 << 18,
+  batchBytesMax: 4 * MIB,
+  /** Records of further shapes go through the general codec. */
+  batchShapesMax: 128,
+  shapeFieldsMax: 512,
+
+  stepMsMax: 200,
+  stepBytesMax: 4 * MIB,
+  /** Output past this leaves the worker as staged chunks, which the step's commit publishes. */
+  stepHeldBytesMax: 16 * MIB,
+  uncommittedStepsMax: 3,
+  transactionBytesMax: 32 * MIB,
+
+  /** Input sent to an instance and not yet used. */
+  feedBytesMax: 8 * MIB,
+  cacheBytesMax: 16 * MIB,
+  readBytesMax: 2 * MIB,
+
+  heartbeatMs: 500,
+  leaseMs: 8_000,
+  /** How long user code may take to finish its step and close, before its worker is ended. */
+  stopMsMax: 10_000,
+} as const

@@ -1,0 +1,59 @@
+export type EntryKind = 'records' | 'announcement' | 'watermark' | 'end'
+
+/** One place in a stream's log: an envelope, stamped in the commit, around bytes that the store never opens. */
+export interface Entry {
+  /** Gap-free, from 0. */
+  seq: number
+  /** The offset of the first record; for an entry with none, of the next record. */
+  offset: number
+  /** Records held. Only `records` entries have any: an announcement takes no offset. */
+  count: number
+  kind: EntryKind
+  /** Epoch milliseconds on the store's clock. Never less than the previous entry's. */
+  storedAt: number
+  /** The lowest watermark among the stream's producers, or null while one has none. Never goes back. */
+  watermark: number | null
+  /** A batch for `records` and `announcement`; otherwise empty. */
+  bytes: Uint8Array
+}
+
+/** A prefix of a log: every entry before `seq`, and that entry's rows before `row`. */
+export interface Position {
+  seq: number
+  row: number
+  /** The last entry of the prefix is an end. */
+  ended: boolean
+}
+
+export function comparePositions(a: Position, b: Position): number {
+  return a.seq - b.seq || a.row - b.row
+}
+
+export type ProducerStatus = 'active' | 'idle' | 'ended'
+
+export interface Producer {
+  module: string
+  status: ProducerStatus
+  watermark: number | null
+}
+
+/** Where a stream's log stands. */
+export interface Head {
+  stream: string
+  /** The next entry's sequence. */
+  seq: number
+  /** The next record's offset, which is also how many records were ever written. */
+  offset: number
+  bytes: number
+  /** The last entry is an end. */
+  ended: boolean
+  /** Of the last entry, or null with none. */
+  storedAt: number | null
+  watermark: number | null
+  producers: Producer[]
+}
+
+/** What an entry costs in a bounded queue: even an empty one takes room. */
+export function weightOf(entry: Entry): number {
+  return entry.bytes.length + 512
+}

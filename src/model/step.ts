@@ -1,0 +1,82 @@
+import type { Position } from './log.js'
+import type { Slot } from './slots.js'
+
+/** Slots that stand at the same place in every input. */
+export interface SlotGroup {
+  slots: Slot[]
+  /** By input id. */
+  positions: Record<string, Position>
+  /** Grows each time these slots pass an end of all inputs; 0 before the first. */
+  endMark: number
+}
+
+/** Where an instance stands. Plain JSON, stored as it is. */
+export interface Progress {
+  groups: SlotGroup[]
+  /** By input id: how far this instance has seen broadcast records and announcements. */
+  positions: Record<string, Position>
+  /** The lowest of the groups' marks. When the lowest in a module rises, the store passes an end on. */
+  endMark: number
+  /** The lowest watermark of the instance's slots. */
+  watermark: number | null
+  /** The module was terminated, and this instance has done its last work. */
+  finished: boolean
+  /** How much of its input a source has read, in any unit, if it knows. */
+  fraction?: { done: number; total: number }
+}
+
+/** The right to commit for an instance. It lapses when the instance is given a new epoch. */
+export interface Fence {
+  module: string
+  rank: number
+  epoch: number
+}
+
+export interface Append {
+  stream: string
+  kind: 'records' | 'announcement'
+  /** Records in the batch; 0 for an announcement. */
+  count: number
+  /** A batch, or the number of a chunk that this instance has staged in this epoch. */
+  batch: Uint8Array | number
+}
+
+/** The keys that one step changed. */
+export interface Delta {
+  stateVersion: number
+  slots: Slot[]
+  bytes: Uint8Array
+}
+
+/** A slot's whole state. It replaces the slot's earlier snapshot and covers all its deltas so far. */
+export interface Snapshot {
+  stateVersion: number
+  slot: Slot
+  /** None for a slot that is now empty. */
+  chunks: Uint8Array[]
+}
+
+/** All that an instance did since its previous step. It is committed whole or not at all. */
+export interface Step {
+  fence: Fence
+  /** From 1 in each epoch. */
+  number: number
+  progress: Progress
+  /** The instance has input, or a source, that has not ended. */
+  active: boolean
+  /** The module called `terminate`. */
+  terminates: boolean
+  appends: Append[]
+  /** Names no slot that `snapshots` names. */
+  delta?: Delta
+  snapshots: Snapshot[]
+  /** The instance's own value, when it changed: broadcast state, a source's position or a sink's checkpoint. */
+  local?: Uint8Array
+}
+
+/** The committed state of some slots: snapshots first, then deltas in order. */
+export interface StoredState {
+  snapshots: Snapshot[]
+  /** `slots` lists only those asked for that no snapshot covers; the bytes may hold more. */
+  deltas: Delta[]
+}

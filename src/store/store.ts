@@ -1,0 +1,152 @@
+import type { Catalog, ModuleSpec, StreamSpec } from '../model/catalog.js'
+import type { HostReport } from '../model/host.js'
+import type { Entry, Head } from '../model/log.js'
+import type { Slot } from '../model/slots.js'
+import type { Fence, Progress, Step, StoredState } from '../model/step.js'
+
+/**
+ * The only thing that hosts and clients share. Each call is atomic, each write is durable before it resolves,
+ * and calls on one store object take effect in the order they were made.
+ * Bytes that are passed in stay the caller's, untouched; bytes that come out are the caller's own.
+ */
+export interface Store {
+  /** The catalog, heads, instances and hosts at one moment. */
+  view(): Promise<View>
+  /** False, with nothing changed, if the catalog's version is no longer `change.version`. */
+  changeCatalog(change: CatalogChange): Promise<boolean>
+  code(hash: string): Promise<Uint8Array | undefined>
+
+  /** Entries from `seq` on, until their `weightOf` reaches `bytesMax`: at least one, if there is one. */
+  read(stream: string, seq: number, bytesMax: number): Promise<Entry[]>
+  /**
+   * The sequence of the entry that holds this offset, or of the first one stored at or after this time.
+   * The head's sequence if there is none. Takes logarithmic time.
+   */
+  locate(stream: string, place: { offset: number } | { storedAt: number }): Promise<number>
+  /** Holds a batch, unseen by readers, for the `write` or `commit` that names it. */
+  stage(owner: Fence | OutsideWriter, chunk: number, bytes: Uint8Array): Promise<void>
+  /** Appends from outside any module, and drops the writer's chunks that it does not name. */
+  write(write: OutsideWrite): Promise<WriteResult>
+  /** Appends an end, if the head is still at `seq` and its last entry is not an end already. */
+  end(stream: string, seq: number): Promise<void>
+
+  /**
+   * Gives all of a module's instances to a host under one new epoch, which no earlier claim in this store has had.
+   * Their step numbers start again and their staged chunks go. A source becomes an active producer, unless terminated.
+   * False, with nothing changed, if the catalog's version differs, the module is unknown, the host is not live,
+   * or another live host has the module.
+   */
+  claim(module: string, host: string, catalogVersion: number): Promise<Claim | false>
+  /** Replaces the module's instances, by rank. False, with nothing changed, if the claim is no longer the latest. */
+  assign(module: string, epoch: number, instances: StoredInstance[]): Promise<boolean>
+  /** Gives up a claim, if it is the latest. Nothing more commits under it. */
+  release(module: string, epoch: number): Promise<void>
+  loadState(module: string, slots: readonly Slot[]): Promise<StoredState>
+  /**
+   * Commits steps, in order, in one transaction, with an outcome for each.
+   *
+   * A step holds only if its epoch is current and its number is the instance's next. After its appends:
+   * - `active` makes the module an active producer of its streams;
+   * - its watermark becomes the lowest of its instances';
+   * - it becomes an ended producer when the lowest `endMark` of its instances rises past the one last passed on,
+   *   or when the last of its instances has `finished`; each of its streams whose producers have now all ended
+   *   gets an end, unless its last entry is one;
+   * - `terminates` marks the module as terminated.
+   */
+  commit(steps: Step[]): Promise<Outcome[]>
+
+  /** Makes or renews a host's lease. `stop` is true once someone has called `requestStop` for it. */
+  heartbeat(host: HostReport, leaseMs: number): Promise<{ stop: boolean }>
+  requestStop(host: string): Promise<void>
+  /** Forgets a host and releases its claims. */
+  leave(host: string): Promise<void>
+
+  /**
+   * Calls back soon after any other store object changes anything, and after this one changes the catalog,
+   * writes, ends, commits, releases, leaves or requests a stop. Calls may be merged. Returns a way to stop.
+   */
+  watch(listener: (change: { outside: boolean }) => void): () => void
+  close(): Promise<void>
+}
+
+export interface View {
+  /** The store's clock. */
+  now: number
+  catalog: Catalog
+  /** Of every stream that was written, declared, or ever named as an input or output. By name. */
+  heads: Head[]
+  /** One for each module of the catalog. By name. */
+  modules: ModuleRuntime[]
+  /** Those whose lease holds. */
+  hosts: (HostReport & { stopRequested: boolean })[]
+}
+
+export interface ModuleRuntime {
+  name: string
+  /** The live host that has claimed it. */
+  host: string | null
+  /** Of the latest claim; 0 with none in force. */
+  epoch: number
+  terminated: boolean
+  /** By rank; none before the first `assign`. */
+  instances: Progress[]
+}
+
+export interface CatalogChange {
+  version: number
+  /** Bundles by hash. One goes when no module or stream names it. */
+  code?: Record<string, Uint8Array>
+  /**
+   * Added or replaced. Each is registered as a producer of `producedBy(module)`, active where it is new,
+   * and is taken off other streams. Its claim stays in force: the host hands over at a commit.
+   */
+  modules?: ModuleSpec[]
+  streams?: StreamSpec[]
+  /** These lose their claim, instances, state and place as producers. Their streams stay. */
+  remove?: string[]
+  /** These lose their claim, instances, state, passed end mark and termination, and are active producers again. */
+  reset?: string[]
+  /** These are no longer terminated nor `finished`, lose their claim, and are active producers again. */
+  revive?: string[]
+  /** These streams lose all entries, and their heads start again from 0. */
+  clear?: string[]
+}
+
+export interface OutsideWriter {
+  /** New for each write. Chunks of a writer that never finishes go after a day. */
+  writer: string
+}
+
+export interface OutsideWrite extends OutsideWriter {
+  stream: string
+  /** Each a batch or the number of a staged chunk. With none, the write only drops the writer's chunks. */
+  batches: { count: number; batch: Uint8Array | number }[]
+  /** A second write to the stream with this key appends nothing. */
+  idempotencyKey?: string
+}
+
+export interface WriteResult {
+  /** Of the first record; of the first write's, for a repeat. */
+  offset: number
+  count: number
+  repeated: boolean
+}
+
+export interface StoredInstance {
+  progress: Progress
+  local?: Uint8Array
+}
+
+export interface Claim {
+  epoch: number
+  terminated: boolean
+  instances: StoredInstance[]
+}
+
+export type Outcome =
+  /** With the envelopes of all that it appended: its `appends` in order, then any ends. */
+  | { kind: 'committed'; entries: (Omit<Entry, 'bytes'> & { stream: string })[] }
+  /** This step was committed earlier, and nothing was done now. */
+  | { kind: 'repeated' }
+  /** The epoch is not current, or a step before it is missing. */
+  | { kind: 'refused' }
