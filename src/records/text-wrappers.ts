@@ -1,0 +1,84 @@
+import { limits } from '../model/limits.js'
+import { type AnyRecord, isPlainObject } from './record.js'
+
+/** A little more than a record may have, since dead letters and `--meta` put a record inside another. */
+export const TEXT_NESTING_MAX = limits.nestingMax + 10
+
+type Wrapped = Date | Uint8Array | number
+
+const READERS = new Map<string, (content: unknown) => Wrapped | undefined>([
+  ['$date', readDate],
+  ['$binary', readBinary],
+  ['$numberDouble', readDouble],
+])
+
+export function isWrapperName(name: string): boolean {
+  return READERS.has(name)
+}
+
+/** The value that `{ [name]: content }` stands for. A malformed wrapper stands for none: it is ordinary data. */
+export function unwrap(name: string, content: unknown): Wrapped | undefined {
+  return READERS.get(name)?.(content)
+}
+
+/**
+ * Whether `{ [name]: content }` is a wrapper but for further leading `$`. A user's object of this form is written
+ * with one more `$` and read with one less, so it is never taken for the value that it resembles.
+ */
+export function resemblesWrapper(name: string, content: unknown): boolean {
+  return unwrap(name.replace(/^\$+/, '$'), content) !== undefined
+}
+
+/** The name of an object's only field, if it has just one and that begins with `$`. */
+export function soleDollarField(object: AnyRecord): string | undefined {
+  let sole: string | undefined
+  for (const name in object) {
+    if (sole !== undefined || !name.startsWith('$')) return undefined
+    sole = name
+  }
+  return sole
+}
+
+function readDate(content: unknown): Date | undefined {
+  const date = new Date(typeof content === 'string' ? millisOfIso(content) : millisOfNumber(content))
+  return Number.isNaN(date.getTime()) ? undefined : date
+}
+
+function millisOfNumber(content: unknown): number {
+  if (typeof content === 'number') return content
+  if (!isPlainObject(content) || soleDollarField(content) !== '$numberLong') return Number.NaN
+  const digits = content.$numberLong
+  return typeof digits === 'string' && /^-?\d{1,16}$/.test(digits) ? Number(digits) : Number.NaN
+}
+
+const ISO_8601 =
+  /^(\d{4}|[+-]\d{6})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/
+
+// `Date.parse` alone guesses at any text, rolls 30 February into March, and reads a time with no zone as local.
+function millisOfIso(text: string): number {
+  const parts = ISO_8601.exec(text)
+  if (parts === null) return Number.NaN
+  const [, year, month, day, time = '00:00', zoneHours = '+00', zoneMinutes = '00'] = parts
+  if (year === '-000000' || Number(day) > daysIn(Number(year), Number(month))) return Number.NaN
+  return Date.parse(`${year}-${month}-${day}T${time}${zoneHours}:${zoneMinutes}`)
+}
+
+function daysIn(year: number, month: number): number {
+  if (month !== 2) return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31
+  return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28
+}
+
+function readBinary(content: unknown): Uint8Array | undefined {
+  if (!isPlainObject(content) || Object.keys(content).length !== 2) return undefined
+  const { base64, subType } = content
+  // Another subtype, such as a UUID's, would be lost in a Uint8Array.
+  if (typeof base64 !== 'string' || (subType !== '00' && subType !== '0')) return undefined
+  const bytes = Buffer.from(base64, 'base64')
+  // Buffer skips what is not base64, and small ones share their memory.
+  return bytes.toString('base64') === base64 ? new Uint8Array(bytes) : undefined
+}
+
+function readDouble(content: unknown): number | undefined {
+  if (typeof content !== 'string') return undefined
+  return /^(?:NaN|-?Infinity|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)$/.test(content) ? Number(content) : undefined
+}
