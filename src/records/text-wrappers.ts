@@ -12,6 +12,13 @@ const READERS = new Map<string, (content: unknown) => Wrapped | undefined>([
   ['$numberDouble', readDouble],
 ])
 
+/** A well-formed wrapper of each kind, for errors. */
+export const WRAPPER_EXAMPLES: Readonly<Record<string, string>> = {
+  $date: '{"$date": "2024-05-17T10:05:00Z"}',
+  $binary: '{"$binary": {"base64": "AQID", "subType": "00"}}',
+  $numberDouble: '{"$numberDouble": "NaN"}',
+}
+
 export function isWrapperName(name: string): boolean {
   return READERS.has(name)
 }
