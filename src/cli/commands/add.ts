@@ -1,0 +1,36 @@
+import type { Command } from 'commander'
+import type { AddResult } from '../../client/types.js'
+import { argOption, type GlobalOptions, type Pairs } from '../options.js'
+import { say } from '../output.js'
+import { printJson } from '../print-json.js'
+import { storeFolder, withStore } from '../store.js'
+import { quoted } from '../wording.js'
+
+const VERBS = { added: 'Added', upgraded: 'Upgraded', unchanged: 'Unchanged:' }
+
+export function registerAdd(program: Command): void {
+  program
+    .command('add')
+    .description('add modules, or upgrade them in place')
+    .argument('<files...>', 'files that export modules')
+    .addOption(argOption())
+    .action(add)
+}
+
+export function sayAdded({ modules, warnings }: AddResult): void {
+  for (const [change, verb] of Object.entries(VERBS)) {
+    const names = modules.filter((module) => module.change === change).map((module) => module.name)
+    if (names.length > 0) say(`${verb} ${quoted(names)}.`)
+  }
+  for (const warning of warnings) say(`warning: ${warning}`)
+}
+
+async function add(files: string[], { arg }: { arg?: Pairs }, command: Command): Promise<void> {
+  await withStore({ store: storeFolder(command) }, async (watershed) => {
+    const result = await watershed.add(files, { args: arg })
+    sayAdded(result)
+    if (command.optsWithGlobals<GlobalOptions>().json) await printJson(result)
+    const { hosts } = await watershed.status()
+    if (hosts.length === 0) say('No host is running. The modules will run once you start one with "watershed start".')
+  })
+}

@@ -1,0 +1,40 @@
+import type { Command } from 'commander'
+import type { Watershed } from '../../client/api.js'
+import { WatershedError } from '../../model/errors.js'
+import type { LooseRecord } from '../../records/record.js'
+import type { GlobalOptions } from '../options.js'
+import { say } from '../output.js'
+import { printJson, printRecords } from '../print-json.js'
+import { withExistingStore } from '../store.js'
+import { commandLine } from '../wording.js'
+
+export function registerState(program: Command): void {
+  program
+    .command('state')
+    .description("print a module's committed state")
+    .argument('<module>')
+    .argument('[key]', 'one key, as text or as JSON')
+    .action(showState)
+}
+
+/** Where both 1 and "1" have state, a bare 1 is the number, since quotes can always ask for the text. */
+async function stateOfKey(watershed: Watershed, module: string, key: string): Promise<LooseRecord> {
+  const { parse } = await import('../../records/text.js')
+  const asText = await watershed.state(module, key)
+  // Most keys are not JSON, and some JSON cannot be a key.
+  const asJson = await (async () => watershed.state(module, parse(key)))().catch(() => undefined)
+  const state = asJson ?? asText
+  if (state) return state
+  const listing = commandLine(['state', module], undefined)
+  throw new WatershedError(`Module "${module}" has no state for the key ${key}. List its keys with: ${listing}`)
+}
+
+async function showState(module: string, key: string | undefined, _flags: object, command: Command): Promise<void> {
+  await withExistingStore(command, async (watershed) => {
+    if (key !== undefined) return printJson(await stateOfKey(watershed, module, key))
+    const states = await watershed.state(module)
+    if (command.optsWithGlobals<GlobalOptions>().json) return printJson(states)
+    if (states.length === 0) say(`Module "${module}" has no state.`)
+    await printRecords(states)
+  })
+}

@@ -1,0 +1,44 @@
+import type { Command } from 'commander'
+import type { HostStatus, Status } from '../../client/types.js'
+import { UsageError } from '../../model/errors.js'
+import { FAILED } from '../exit.js'
+import { printModules } from '../module-table.js'
+import type { GlobalOptions } from '../options.js'
+import { say } from '../output.js'
+import { printJson } from '../print-json.js'
+import { withExistingStore } from '../store.js'
+import { type Column, printTable } from '../table.js'
+
+const COLUMNS: Column<HostStatus>[] = [
+  { title: 'host', cell: (host) => host.name },
+  { title: 'machine', cell: (host) => host.machine },
+  { title: 'process', alignRight: true, cell: (host) => String(host.pid) },
+  { title: 'started', cell: (host) => host.startedAt.toISOString() },
+]
+
+export function registerStatus(program: Command): void {
+  program.command('status').description('show hosts and modules; exits 1 if no host is up').action(status)
+}
+
+/** Scripts poll `status` to learn whether a host is up, so a store that is not there yet is an answer too. */
+async function statusOrNone(command: Command): Promise<Status> {
+  try {
+    return await withExistingStore(command, (watershed) => watershed.status())
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error
+    say(error.message)
+    return { hosts: [], modules: [] }
+  }
+}
+
+async function status(_flags: object, command: Command): Promise<void> {
+  const found = await statusOrNone(command)
+  if (command.optsWithGlobals<GlobalOptions>().json) await printJson(found)
+  else {
+    if (found.hosts.length > 0) await printTable(COLUMNS, found.hosts)
+    if (found.hosts.length + found.modules.length > 0) await printModules(found.modules)
+  }
+  if (found.hosts.length > 0) return
+  say('No host is running. Start one with "watershed start".')
+  process.exitCode = FAILED
+}

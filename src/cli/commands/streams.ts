@@ -1,0 +1,41 @@
+import type { Command } from 'commander'
+import type { StreamStatus } from '../../client/types.js'
+import type { GlobalOptions } from '../options.js'
+import { say } from '../output.js'
+import { printJson } from '../print-json.js'
+import { withExistingStore } from '../store.js'
+import { type Column, printTable } from '../table.js'
+import { digits, shortened, size } from '../wording.js'
+
+const FIELDS_SHOWN_MAX = 20
+const FIELD_LENGTH_MAX = 60
+
+function structureOf({ structure }: StreamStatus): string[] {
+  const fields = Object.entries(structure).map(([field, type]) => shortened(`${field}: ${type}`, FIELD_LENGTH_MAX))
+  const hidden = fields.length - FIELDS_SHOWN_MAX
+  return hidden > 0 ? [...fields.slice(0, FIELDS_SHOWN_MAX), `and ${digits(hidden)} more (see --json)`] : fields
+}
+
+const COLUMNS: Column<StreamStatus>[] = [
+  { title: 'stream', cell: (stream) => stream.name },
+  { title: 'records', alignRight: true, cell: (stream) => digits(stream.records) },
+  { title: 'size', alignRight: true, cell: (stream) => size(stream.bytes) },
+  { title: 'structure', cell: structureOf },
+  { title: 'producers', cell: (stream) => stream.producers },
+  { title: 'consumers', cell: (stream) => stream.consumers },
+]
+
+export function registerStreams(program: Command): void {
+  program
+    .command('streams')
+    .description('list streams, with their size, structure, producers and consumers')
+    .option('--active', 'only those written by a module that has not ended')
+    .action(listStreams)
+}
+
+async function listStreams({ active }: { active?: boolean }, command: Command): Promise<void> {
+  const streams = await withExistingStore(command, (watershed) => watershed.streams({ active }))
+  if (command.optsWithGlobals<GlobalOptions>().json) await printJson(streams)
+  else if (streams.length > 0) await printTable(COLUMNS, streams)
+  else say(active ? 'No stream is active.' : 'There are no streams. Make one with "watershed write STREAM FILE".')
+}

@@ -1,0 +1,20 @@
+import type { Command } from 'commander'
+import type { Duration } from '../../define/types.js'
+import { withExistingStore } from '../store.js'
+
+export function registerWait(program: Command): void {
+  program
+    .command('wait')
+    .description('return once every module has caught up')
+    .option('--timeout <duration>', 'exit 1 after this long, such as 30s or 5m', parseDuration)
+    .action(wait)
+}
+
+/** Bare digits are milliseconds, as a number is in code. The library checks the rest. */
+function parseDuration(text: string): Duration {
+  return /^\d+$/.test(text) ? Number(text) : text
+}
+
+async function wait({ timeout }: { timeout?: Duration }, command: Command): Promise<void> {
+  await withExistingStore(command, (watershed) => watershed.wait({ timeout }))
+}

@@ -1,0 +1,53 @@
+import type { Watershed } from '../client/api.js'
+import type { RunResult } from '../client/types.js'
+import { reportOf } from '../model/errors.js'
+import { isPlainObject, type LooseRecord } from '../records/record.js'
+import { stringify } from '../records/text.js'
+import { say } from './output.js'
+import { commandLine, counted, shortened } from './wording.js'
+
+const SHOWN_MAX = 5
+const SHOWN_LENGTH_MAX = 300
+
+type Dead = RunResult['dead'][number]
+
+function causeOf(error: unknown): string {
+  const { name, message } = isPlainObject(error) ? error : reportOf(error)
+  return shortened(name === undefined || name === 'Error' ? String(message) : `${name}: ${message}`, SHOWN_LENGTH_MAX)
+}
+
+/** The innermost frame of the stack that lies in the user's own files. */
+function frameOf(error: unknown): string | undefined {
+  const engine = new URL('..', import.meta.url).pathname
+  const stack = isPlainObject(error) && typeof error.stack === 'string' ? error.stack : ''
+  const frames = stack.split('\n').filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line))
+  return frames.find((frame) => !frame.includes(engine) && !/node_modules|[( ]node:/.test(frame))?.trim()
+}
+
+/** `posts.csv, line 7: …` for input that could not be read, else the cause alone. */
+export function describeFailure({ file, line, error }: LooseRecord): string {
+  return file === undefined || line === undefined ? causeOf(error) : `${file}, line ${line}: ${causeOf(error)}`
+}
+
+function sayLetter(letter: LooseRecord): void {
+  const frame = frameOf(letter.error)
+  say(`  ${describeFailure(letter)}`)
+  if (frame) say(`    ${frame}`)
+  say(`    record: ${shortened(stringify(letter.record ?? null), SHOWN_LENGTH_MAX)}`)
+}
+
+const heading = ({ module, count }: Dead): string =>
+  `${counted(count, 'record')} ${count === 1 ? 'was' : 'were'} dead in "${module}".`
+
+export function sayKeptLetters(dead: Dead, store: string): void {
+  say(`${heading(dead)} The first:`)
+  sayLetter(dead.first)
+  say(`Read them with: ${commandLine(['read', dead.stream], store)}`)
+}
+
+/** A temporary store is about to go, so this is the user's only look at them. */
+export async function sayVanishingLetters(dead: Dead, watershed: Watershed): Promise<void> {
+  say(dead.count > SHOWN_MAX ? `${heading(dead)} The first ${SHOWN_MAX}:` : heading(dead))
+  for await (const letter of watershed.read(dead.stream, { limit: SHOWN_MAX })) sayLetter(letter)
+  say(`To see them whole, run with --print ${dead.stream}, or keep them with --store FOLDER.`)
+}

@@ -1,0 +1,41 @@
+import { fork } from 'node:child_process'
+import { closeSync, openSync } from 'node:fs'
+import { resolve as resolvePath } from 'node:path'
+import type { HostOptions } from '../client/types.js'
+import { type ErrorReport, errorFrom, WatershedError } from '../model/errors.js'
+
+export interface HostOrder extends HostOptions {
+  store: string
+}
+
+/** The one message that a detached host sends to the command that started it. */
+export type HostAnswer = { ready: string } | { failed: ErrorReport }
+
+export interface DetachedHost {
+  name: string
+  pid: number
+  log: string
+}
+
+/** Starts a host that outlives this process and its terminal, and resolves once it is ready. */
+export function detachHost(order: HostOrder, signal: AbortSignal): Promise<DetachedHost> {
+  const log = resolvePath(order.store, 'host.log')
+  const logFile = openSync(log, 'a')
+  const child = fork(new URL('detached-host.js', import.meta.url), [JSON.stringify(order)], {
+    detached: true,
+    stdio: ['ignore', logFile, logFile, 'ipc'],
+    signal,
+  })
+  closeSync(logFile)
+  return new Promise((resolve, reject) => {
+    child.on('error', (error) => reject(new WatershedError(`The host did not start: ${error.message}`)))
+    // Not 'exit', which may come before the host's last message has been read.
+    child.once('close', (status, killedBy) => {
+      reject(new WatershedError(`The host ended (${killedBy ?? `status ${status}`}) before it was ready. See ${log}`))
+    })
+    child.once('message', (answer: HostAnswer) => {
+      if ('failed' in answer) reject(errorFrom(answer.failed))
+      else resolve({ name: answer.ready, pid: child.pid!, log })
+    })
+  })
+}

@@ -1,0 +1,48 @@
+import { createRequire } from 'node:module'
+import { Command } from 'commander'
+import { registerAdd } from './commands/add.js'
+import { registerModules } from './commands/modules.js'
+import { registerPause } from './commands/pause.js'
+import { registerRead } from './commands/read.js'
+import { registerRemove } from './commands/remove.js'
+import { registerReset } from './commands/reset.js'
+import { registerResume } from './commands/resume.js'
+import { registerRun } from './commands/run.js'
+import { registerScale } from './commands/scale.js'
+import { registerStart } from './commands/start.js'
+import { registerState } from './commands/state.js'
+import { registerStatus } from './commands/status.js'
+import { registerStop } from './commands/stop.js'
+import { registerStreams } from './commands/streams.js'
+import { registerWait } from './commands/wait.js'
+import { registerWrite } from './commands/write.js'
+import { parseFolder } from './options.js'
+
+const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  'Run:': [registerRun, registerStart, registerStop, registerWait],
+  'Change modules:': [registerAdd, registerRemove, registerPause, registerResume, registerScale, registerReset],
+  'Look:': [registerStatus, registerModules, registerStreams, registerState],
+  'Records:': [registerWrite, registerRead],
+}
+
+/** Every call loads every command, so a command imports anything large only when it runs. */
+export function createProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('../../package.json')
+  const program = new Command('watershed')
+    .description(description)
+    .version(version)
+    .option(
+      '--store <folder>',
+      'where streams and state are kept (default: WATERSHED_STORE, else .watershed)',
+      parseFolder,
+    )
+    .option('--json', 'print listings as JSON')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see how it is used.')
+    .exitOverride()
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading)
+    for (const register of commands) register(program)
+  }
+  return program.commandsGroup('Help:').helpCommand(true)
+}

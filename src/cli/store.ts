@@ -1,0 +1,40 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Command } from 'commander'
+import type { Watershed } from '../client/api.js'
+import type { OpenOptions } from '../client/types.js'
+import type { GlobalOptions } from './options.js'
+
+type Work<Result> = (watershed: Watershed) => Promise<Result>
+
+/** The store that the user named, by option or by environment. */
+export function namedStore(command: Command): string | undefined {
+  return command.optsWithGlobals<GlobalOptions>().store ?? (process.env.WATERSHED_STORE || undefined)
+}
+
+export function storeFolder(command: Command): string {
+  return namedStore(command) ?? '.watershed'
+}
+
+/** A folder that goes when the process does, however it exits. */
+export function temporaryStore(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'watershed-run-'))
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+  return folder
+}
+
+export async function withStore<Result>(options: OpenOptions, work: Work<Result>): Promise<Result> {
+  const { openWatershed } = await import('../client/open.js')
+  const watershed = await openWatershed(options)
+  try {
+    return await work(watershed)
+  } finally {
+    await watershed.close()
+  }
+}
+
+/** For commands that mean nothing on an empty store: a mistyped path is refused, and leaves no folder behind. */
+export function withExistingStore<Result>(command: Command, work: Work<Result>): Promise<Result> {
+  return withStore({ store: storeFolder(command), create: false }, work)
+}

@@ -1,0 +1,59 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { createProgram } from '../../dist/cli/program.js'
+import { ROOT, Sandbox } from './sandbox.js'
+
+test('help and the version go to standard output', async () => {
+  const sandbox = new Sandbox()
+  expect((await sandbox.ok('read', '--help')).stdout).toMatch(/--filter[\s\S]*--store/)
+  expect((await sandbox.ok('--version')).stdout).toMatch(/^\d+\.\d+\.\d+/)
+})
+
+test.each([
+  [[], 'Usage:'],
+  [['stremas'], 'Did you mean streams?'],
+  [['read', 'words', '--folow'], 'Did you mean --follow?'],
+  [['read', 'words', '--stor', 'x'], 'Did you mean --store?'],
+  [['read', 'words', '--limit', 'ten'], 'whole number'],
+  [['read', 'words', '--filter', '{word: 1}'], '--filter is not JSON'],
+  [['read', 'words', '--store', ''], 'must name a folder'],
+  [['run'], 'missing required argument'],
+  [['run', 'job.ts', '--arg', 'name'], 'name=value'],
+  [['start', '--arg', 'name=value'], 'Name at least one'],
+  [['reset', 'count', '--outputs', 'drop'], 'reset, keep'],
+])('the wrong call %j exits 2 and says what is wrong', async (args, message) => {
+  expect(await new Sandbox().call(...args)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(message) })
+})
+
+test.each([
+  [['status'], 1],
+  [['modules'], 2],
+  [['streams'], 2],
+  [['read', 'words'], 2],
+  [['state', 'count'], 2],
+  [['wait'], 2],
+  [['pause', 'count'], 2],
+])('%j makes no store where there is none, and exits %i', async (args, status) => {
+  const sandbox = new Sandbox()
+  expect(await sandbox.call(...args)).toEqual({ status, stdout: '', stderr: expect.stringContaining('.watershed') })
+  expect(existsSync(sandbox.path('.watershed'))).toBe(false)
+})
+
+test('--store may come before or after the command, and overrules WATERSHED_STORE', async () => {
+  const sandbox = new Sandbox({ 'one.ndjson': '{"n":1}\n' })
+  sandbox.env.WATERSHED_STORE = 'from-env'
+  await sandbox.ok('--store', 'from-flag', 'write', 'numbers', 'one.ndjson')
+  await sandbox.write('numbers', [{ n: 2 }])
+  expect(await sandbox.records('read', 'numbers', '--store', 'from-flag')).toEqual([{ n: 1 }])
+  expect(await sandbox.records('read', 'numbers', '--store', 'from-env')).toEqual([{ n: 2 }])
+})
+
+test('the reference page names every command and option', () => {
+  const page = readFileSync(join(ROOT, 'docs/cli.md'), 'utf8')
+  const names = createProgram().commands.flatMap((command) => [
+    `\`${command.name()}`,
+    ...command.options.map((option) => option.long!),
+  ])
+  expect(names.filter((name) => !page.includes(name))).toEqual([])
+})
