@@ -2,10 +2,14 @@ import Table from 'cli-table3'
 import { type Contender, flinks, floor, watershed } from './contenders.js'
 import type { Measurement } from './measure.js'
 
+export interface Round extends Measurement {
+  /** The whole process on a ten-line input: the cost of starting and stopping. */
+  tenLineSeconds: number
+}
+
 export interface Results {
   tweets: number
-  rounds: Map<Contender, Measurement[]>
-  tenLineSeconds: number[]
+  rounds: Map<Contender, Round[]>
 }
 
 export interface Verdict {
@@ -32,16 +36,20 @@ const ratesOf = (results: Results, contender: Contender): number[] =>
 const peaksOf = (results: Results, contender: Contender): number[] =>
   results.rounds.get(contender)!.map(({ peakRssMib }) => peakRssMib)
 
+const startUpsOf = (results: Results, contender: Contender): number[] =>
+  results.rounds.get(contender)!.map(({ tenLineSeconds }) => tenLineSeconds)
+
 export function tableOf(results: Results): string {
   const table = new Table({
-    head: ['median (range)', 'tweets/s, whole process', 'peak RSS, MiB', 'rate to floor'],
-    colAligns: ['left', 'right', 'right', 'right'],
+    head: ['median (range)', 'tweets/s, whole process', 'peak RSS, MiB', 'ten lines, s', 'rate to floor'],
+    colAligns: ['left', 'right', 'right', 'right', 'right'],
     style: { head: [], border: [], compact: true },
   })
   for (const contender of results.rounds.keys()) {
     const rates = ratesOf(results, contender)
     const toFloor = median(rates) / median(ratesOf(results, floor))
-    table.push([contender.name, withSpread(rates), withSpread(peaksOf(results, contender)), toFloor.toFixed(2)])
+    const [peaks, startUps] = [peaksOf(results, contender), startUpsOf(results, contender)]
+    table.push([contender.name, withSpread(rates), withSpread(peaks), withSpread(startUps, 2), toFloor.toFixed(2)])
   }
   return table.toString()
 }
@@ -50,6 +58,8 @@ export function tableOf(results: Results): string {
 export function judge(results: Results): Verdict[] {
   const flinkRate = Math.max(...flinks.map((flink) => median(ratesOf(results, flink))))
   const flinkPeak = Math.min(...flinks.map((flink) => median(peaksOf(results, flink))))
+  const flinkStartUp = Math.min(...flinks.map((flink) => median(startUpsOf(results, flink))))
+  const startUp = median(startUpsOf(results, watershed))
   const rate = median(ratesOf(results, watershed)) / flinkRate
   const memory = median(peaksOf(results, watershed)) / flinkPeak
   return [
@@ -57,8 +67,8 @@ export function judge(results: Results): Verdict[] {
     { target: 'less memory than Flink', measured: `${memory.toFixed(2)} times`, met: memory < 1 },
     {
       target: 'a ten-line job in under a second',
-      measured: `${withSpread(results.tenLineSeconds, 2)} s`,
-      met: median(results.tenLineSeconds) < 1,
+      measured: `${startUp.toFixed(2)} s, ${(startUp / flinkStartUp).toFixed(2)} times Flink's`,
+      met: startUp < 1,
     },
   ]
 }

@@ -29,6 +29,8 @@ function runChecked(contender: Contender, input: string, expected: string): Meas
   try {
     const output = join(scratch, 'counts.ndjson')
     const measurement = measure(contender.command({ input, output, scratch }), scratch)
+    // A sink that got no records may have made no file. An empty folder says the same.
+    if (!existsSync(output)) mkdirSync(output)
     execute([process.execPath, benchPath('peers/same.mjs'), expected, output])
     return measurement
   } finally {
@@ -49,15 +51,14 @@ function race(tweets: number, rounds: number, contenders: Contender[]): Results 
   // Flink's first run installs it and compiles its job, which must not be timed.
   for (const contender of contenders) warmUp(contender)
 
-  const results: Results = { tweets, rounds: new Map(contenders.map((each) => [each, []])), tenLineSeconds: [] }
+  const results: Results = { tweets, rounds: new Map(contenders.map((each) => [each, []])) }
   for (let round = 1; round <= rounds; round++) {
     // Taking turns spreads the machine's noise over all of them.
     for (const contender of contenders) {
       const { seconds, peakRssMib } = full(contender)
-      results.rounds.get(contender)!.push({ seconds, peakRssMib })
+      results.rounds.get(contender)!.push({ seconds, peakRssMib, tenLineSeconds: tenLines(contender).seconds })
       console.error(`Round ${round}, ${contender.name}: ${seconds.toFixed(2)} s, ${peakRssMib.toFixed(0)} MiB`)
     }
-    results.tenLineSeconds.push(tenLines(watershed).seconds)
   }
   return results
 }
