@@ -1,0 +1,127 @@
+import { statSync } from 'node:fs'
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
+import { isBusy } from './failures.js'
+import { escapeText, unescapeText } from './text.js'
+import { tuning } from './tuning.js'
+import { sleep, Turns } from './turns.js'
+
+type Value = string | number | boolean | Uint8Array | null
+
+interface Patience {
+  busyMsMax: number
+  isExiting(): boolean
+}
+
+/** Statements and transactions on one database. No statement stays open, so no reader outlives its call. */
+export class Connection {
+  readonly file: string
+  readonly #database: DatabaseSyncInstance
+  readonly #patience: Patience
+  readonly #statements = new Map<string, StatementSyncInstance>()
+  readonly #turns = new Turns()
+  #walBytesMax: number = tuning.walBytesMax
+
+  constructor(file: string, patience: Patience) {
+    this.file = file
+    this.#patience = patience
+    // SQLite's own waiting backs off to 100 ms, and would miss the gaps that a busy writer leaves.
+    this.#database = new DatabaseSync(file, { timeout: 0 })
+  }
+
+  exec(sql: string): void {
+    this.#database.exec(sql)
+  }
+
+  run(sql: string, ...values: Value[]): { changes: number; lastInsertRowid: number } {
+    return this.#prepared(sql).run(...values.map(storable)) as { changes: number; lastInsertRowid: number }
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    const rows = this.#prepared(sql).all(...values.map(storable)) as Record<string, unknown>[]
+    for (const row of rows) {
+      for (const column in row) {
+        const value = row[column]
+        if (typeof value === 'string') row[column] = unescapeText(value)
+      }
+    }
+    return rows as Row[]
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0]
+  }
+
+  pragma(name: 'application_id' | 'user_version' | 'data_version'): number {
+    return this.get<Record<string, number>>(`PRAGMA ${name}`)![name]!
+  }
+
+  reading<Result>(work: () => Result): Result {
+    return this.retryWhileBusy(() => this.#transaction('BEGIN', work))
+  }
+
+  writing<Result>(work: () => Result): Result {
+    this.#boundWal()
+    this.#turns.beforeWrite()
+    try {
+      return this.retryWhileBusy(() => this.#transaction('BEGIN IMMEDIATE', work))
+    } finally {
+      this.#turns.afterWrite()
+    }
+  }
+
+  retryWhileBusy<Result>(attempt: () => Result): Result {
+    const deadline = performance.now() + this.#patience.busyMsMax
+    for (;;) {
+      try {
+        return attempt()
+      } catch (error) {
+        if (!isBusy(error) || performance.now() >= deadline || this.#patience.isExiting()) throw error
+        sleep(tuning.busyRetryMs)
+      }
+    }
+  }
+
+  close(): void {
+    this.#database.close()
+  }
+
+  #transaction<Result>(begin: string, work: () => Result): Result {
+    this.exec(begin)
+    try {
+      const result = work()
+      this.exec('COMMIT')
+      return result
+    } catch (error) {
+      // After some failures, a full disk among them, SQLite has rolled back already.
+      if (this.#database.isTransaction) this.exec('ROLLBACK')
+      throw error
+    }
+  }
+
+  /** The log starts over only at a moment with no reader, and short reads that overlap may never leave one. */
+  #boundWal(): void {
+    const walBytes = statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0
+    if (walBytes < tuning.walBytesMax) this.#walBytesMax = tuning.walBytesMax
+    if (walBytes < this.#walBytesMax) return
+    // If another program holds its read open, writes are not held up again until the log has grown as much more.
+    this.#walBytesMax = walBytes + tuning.walBytesMax
+    const deadline = performance.now() + tuning.walWaitMsMax
+    while (this.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')!.busy && performance.now() < deadline) {
+      sleep(tuning.busyRetryMs)
+    }
+  }
+
+  #prepared(sql: string): StatementSyncInstance {
+    let statement = this.#statements.get(sql)
+    if (statement === undefined) {
+      statement = this.#database.prepare(sql)
+      this.#statements.set(sql, statement)
+    }
+    return statement
+  }
+}
+
+function storable(value: Value): Exclude<Value, boolean> {
+  if (typeof value === 'string') return escapeText(value)
+  return typeof value === 'boolean' ? Number(value) : value
+}

@@ -1,0 +1,52 @@
+import type { Step } from '../../../model/step.js'
+import type { Outcome } from '../../store.js'
+import type { Connection } from '../connection.js'
+import { saveLocal, saveProgress } from './instances.js'
+import { appendEntry, type Envelope } from './logs.js'
+import { endProducer, lowestWatermark, setStatus, setWatermark } from './producers.js'
+import { bodyOf } from './staging.js'
+import { saveDelta, saveSnapshots } from './state.js'
+
+export function commit(db: Connection, steps: Step[]): Outcome[] {
+  return steps.map((step) => commitStep(db, step))
+}
+
+function commitStep(db: Connection, step: Step): Outcome {
+  const { module, rank, epoch } = step.fence
+  const last = db.get<{ step: number }>(
+    'SELECT step FROM instances WHERE module = ? AND rank = ? AND epoch = ? AND epoch > 0',
+    module,
+    rank,
+    epoch,
+  )
+  if (!last || step.number < 1 || step.number > last.step + 1) return { kind: 'refused' }
+  if (step.number <= last.step) return { kind: 'repeated' }
+
+  db.run('UPDATE instances SET step = ? WHERE module = ? AND rank = ?', step.number, module, rank)
+  saveProgress(db, module, rank, step.progress)
+  if (step.local) saveLocal(db, module, rank, step.local)
+  saveSnapshots(db, module, step.snapshots)
+  if (step.delta) saveDelta(db, module, step.delta)
+  const appended = step.appends.map(({ stream, kind, count, batch }) =>
+    appendEntry(db, stream, kind, count, bodyOf(db, step.fence, batch)),
+  )
+  if (step.terminates) db.run('UPDATE runtimes SET terminated = 1 WHERE module = ?', module)
+  return { kind: 'committed', entries: [...appended, ...updateProducer(db, module, step.active)] }
+}
+
+/** Carries the standing of a module's instances over to the heads of its streams. Returns the ends that follow. */
+function updateProducer(db: Connection, module: string, active: boolean): Envelope[] {
+  const instances = db.all<{ endMark: number; watermark: number | null; finished: number }>(
+    'SELECT end_mark AS endMark, watermark, finished FROM instances WHERE module = ?',
+    module,
+  )
+  if (active) setStatus(db, module, 'active')
+  setWatermark(db, module, lowestWatermark(instances))
+  const endMark = Math.min(...instances.map((instance) => instance.endMark))
+  const passed = db.run(
+    'UPDATE runtimes SET passed_end_mark = ?2 WHERE module = ?1 AND passed_end_mark < ?2',
+    module,
+    endMark,
+  )
+  return passed.changes > 0 || instances.every(({ finished }) => finished) ? endProducer(db, module) : []
+}
