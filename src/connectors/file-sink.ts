@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { checkOptions, is, oneOf, required } from '../define/check.js'
+import { inputs } from '../define/input.js'
+import { defineSink, type SinkDefinition } from '../define/sink.js'
+import type { Args, CheckedInput, Input, Setting } from '../define/types.js'
+import type { AnyRecord } from '../records/record.js'
+import { type FilePath, type Format, fileRules, formatOf, pathFrom } from './format.js'
+import type { FileCheckpoint, Target } from './write/checkpoint.js'
+import type { Writer } from './write/writer.js'
+
+export interface FileSinkOptions<In = Input | readonly Input[]> {
+  name: string
+  input: In & CheckedInput<In>
+  /** A file, or a function of `args` that gives one; relative to the folder that the sink was added from. */
+  path: FilePath
+  /** By default, chosen by the file's extension. */
+  format?: Format
+  /** What to do with a file that this sink did not write. By default, `'fail'`. */
+  ifExists?: Target['ifExists']
+  /** The header of a CSV or TSV file. By default, the fields of the first record. */
+  columns?: readonly string[]
+  args?: Args
+}
+
+// Every worker imports this file, so the writer loads only when it is used.
+export function fileSink<const In extends Input | readonly Input[]>(options: FileSinkOptions<In>): SinkDefinition {
+  const owner = checkOptions('Sink', options, {
+    input: required(inputs),
+    path: required(fileRules.path),
+    format: fileRules.format,
+    ifExists: oneOf('fail', 'replace', 'append'),
+    columns: fileRules.columns,
+    args: is.object,
+  })
+  const { name, input, path, ifExists = 'fail', columns, args } = options
+
+  function targetIn({ args, directory }: Setting): Target {
+    const file = pathFrom(owner, path, args)
+    return { name, file, path: resolve(directory, file), format: formatOf(owner, file, options), ifExists, columns }
+  }
+
+  return defineSink<In, Writer, FileCheckpoint>({
+    name,
+    input,
+    args,
+    async check(context) {
+      const target = targetIn(context)
+      const { checkTarget, hasWritten } = await import('./write/check-target.js')
+      checkTarget(target, context.checkpoint)
+      if (ifExists !== 'append' || hasWritten(context.checkpoint) || !existsSync(target.path)) return
+      await (await import('./write/existing-text.js')).continuationOf(target)
+    },
+    async open(context) {
+      const { Writer } = await import('./write/writer.js')
+      return Writer.open(targetIn(context), context.checkpoint, context.declare)
+    },
+    write: (records, context) => context.resources.write(records as AnyRecord[], context),
+    close: ({ resources }) => resources.close(),
+  })
+}

@@ -1,0 +1,103 @@
+import { closeSync, createReadStream, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { checkRules, is } from '../define/check.js'
+import type { Unreadable } from '../define/source.js'
+import type { AnyRecord } from '../records/record.js'
+import { type Format, formatByExtension, formatOf, isGzip, isTable } from './format.js'
+import { Cursor } from './read/cursor.js'
+import { describeFile, statOf } from './read/find-files.js'
+import { readBatches } from './read/formats.js'
+import { chunksOfDescriptor, type Input } from './read/input.js'
+import { type ReadFileOptions as FileOptions, readRules } from './read/options.js'
+import type { Table } from './table/plan.js'
+
+export interface ReadFileOptions extends FileOptions {
+  /** Hears what a user should know of how a table was read, such as a title that was skipped. */
+  warn?(message: string): void
+}
+
+export interface ReadRecords {
+  records: AnyRecord[]
+  lines: ArrayLike<number>
+  dead: Unreadable[]
+  /** In bytes, when the size is known. */
+  progress?: { done: number; total: number }
+}
+
+const OWNER = 'The write'
+
+/** Reads one file or stream from start to end, as `fileSource` would. A stream's default format is ndjson. */
+export async function* readRecords(
+  source: { path: string } | { stream: AsyncIterable<Uint8Array>; name: string },
+  options: ReadFileOptions = {},
+): AsyncIterable<ReadRecords> {
+  checkRules(OWNER, options, { ...readRules, warn: is.function })
+  if ('stream' in source) {
+    yield* readOnce({ name: source.name, gzip: isGzip(source.name), open: () => source.stream }, options)
+  } else if (isPipe(source.path)) {
+    yield* readOnce(
+      { name: source.path, gzip: isGzip(source.path), open: () => createReadStream(source.path) },
+      options,
+    )
+  } else {
+    const file = describeFile(OWNER, source.path, process.cwd())
+    yield* readInput(file, formatOf(OWNER, file.name, options), options, file.size)
+  }
+}
+
+function isPipe(path: string): boolean {
+  const stats = statOf(path)
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory()
+}
+
+/** For input that cannot be opened twice. A table takes two passes, so it is first copied to a temporary file. */
+async function* readOnce(input: Input, options: ReadFileOptions): AsyncGenerator<ReadRecords> {
+  const given = options.format ?? formatByExtension(input.name) ?? 'ndjson'
+  const format = formatOf(OWNER, input.name, { ...options, format: given })
+  if (!isTable(format)) return yield* readInput(input, format, options)
+  const copy = openNamelessFile()
+  try {
+    let size = 0
+    for await (const chunk of input.open()) {
+      writeFileSync(copy, chunk)
+      size += chunk.length
+    }
+    yield* readInput({ ...input, open: () => chunksOfDescriptor(copy, size) }, format, options, size)
+  } finally {
+    closeSync(copy)
+  }
+}
+
+/** Removed at once, so that nothing is left behind however the process ends. */
+function openNamelessFile(): number {
+  const folder = mkdtempSync(join(tmpdir(), 'watershed-'))
+  try {
+    return openSync(join(folder, 'input'), 'w+')
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
+}
+
+async function* readInput(
+  input: Input,
+  format: Format,
+  options: ReadFileOptions,
+  total?: number,
+): AsyncGenerator<ReadRecords> {
+  let table: Table | undefined
+  if (isTable(format)) {
+    const { planTables } = await import('./table/plan.js')
+    table = (await planTables(OWNER, [{ input, format }], options, { settled: [], warn: options.warn })).tables.get(
+      input,
+    )
+  }
+  const cursor = new Cursor(input)
+  try {
+    for await (const { records, lines, dead } of readBatches(cursor, format, table)) {
+      yield { records, lines, dead, progress: total === undefined ? undefined : { done: cursor.storedBytes, total } }
+    }
+  } finally {
+    await cursor.close()
+  }
+}

@@ -1,0 +1,68 @@
+import { isUtf8 } from 'node:buffer'
+import type { Unreadable } from '../../define/source.js'
+import { ValueError } from '../../model/errors.js'
+import { limits } from '../../model/limits.js'
+import { type AnyRecord, isPlainObject } from '../../records/record.js'
+import { parse } from '../../records/text.js'
+
+/** Keeps a dead letter within the limit on records, at three bytes a character. */
+const KEPT_LENGTH_MAX = limits.recordBytesMax / 8
+const OVERSIZE_KEPT_BYTES = 1024
+
+/** Input that is not text of a size that can be read. `fact` completes "Line 3 of the file …". */
+export interface Fault {
+  found: string | Uint8Array
+  fact: string
+}
+
+export function oversize(start: Buffer): Fault {
+  return {
+    found: start.toString('utf8', 0, OVERSIZE_KEPT_BYTES),
+    fact: `holds more than the ${limits.recordBytesMax / 2 ** 20} MiB that a record may have. Split it into smaller records.`,
+  }
+}
+
+export function faultIn(bytes: Buffer): Fault | undefined {
+  if (bytes.length > limits.recordBytesMax) return oversize(bytes)
+  if (!isUtf8(bytes)) return { found: new Uint8Array(bytes), fact: 'is not valid UTF-8. Save the file as UTF-8.' }
+  return undefined
+}
+
+/** What one stretch of a file gave. */
+export class Batch {
+  readonly records: AnyRecord[] = []
+  readonly lines: number[] = []
+  readonly dead: Unreadable[] = []
+
+  constructor(readonly file: string) {}
+
+  add(record: AnyRecord, line: number): void {
+    this.records.push(record)
+    this.lines.push(line)
+  }
+
+  addJson(text: string, line: number): void {
+    let value: unknown
+    try {
+      value = parse(text)
+    } catch (error) {
+      if (text.trim() !== '') this.refuse({ found: text, fact: `cannot be read. ${(error as Error).message}` }, line)
+      return
+    }
+    if (isPlainObject(value)) this.add(value, line)
+    else this.refuse({ found: text, fact: notARecord(value) }, line)
+  }
+
+  refuse({ found, fact }: Fault, line: number): void {
+    const error = new ValueError(`Line ${line} of "${this.file}" ${fact}`)
+    // The fault is in the file, so the reader's own frames would only mislead.
+    error.stack = `${error.name}: ${error.message}`
+    this.dead.push({ record: found.slice(0, KEPT_LENGTH_MAX), error, file: this.file, line })
+  }
+}
+
+function notARecord(value: unknown): string {
+  return Array.isArray(value)
+    ? `holds an array, and a record must be an object. One array of records is read with the format 'json'.`
+    : 'holds a single value, and a record must be an object. Write it as {"value": …}.'
+}

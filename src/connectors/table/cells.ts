@@ -1,0 +1,78 @@
+import type { CellType } from '../read/options.js'
+import { type DateOrder, parseDate } from './dates.js'
+import { type DecimalMark, fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
+
+/** How a column's cells become values. Part of a source's stored position. */
+export interface Reading {
+  type: CellType
+  /** Found from the cells and not given in `types`, so a cell is taken only if its value keeps all that it says. */
+  inferred: boolean
+  decimalMark?: DecimalMark
+  dateOrder?: DateOrder
+}
+
+/** A cell that has no value of its column's type. `fact` completes `"abc" …`. */
+export class Misfit {
+  constructor(readonly fact: string) {}
+}
+
+const TRUE = /^true$/i
+const FALSE = /^false$/i
+const YES = /^(?:yes|y|t|1)$/i
+const NO = /^(?:no|n|f|0)$/i
+const NOT_FINITE = /^(?:nan|[+-]?inf(?:inity)?)$/i
+
+export function isBoolean(text: string): boolean {
+  return TRUE.test(text) || FALSE.test(text)
+}
+
+/** A column with no reading has had only empty cells. */
+export function valueOfCell(cell: string, reading: Reading | undefined): unknown {
+  if (reading?.type === 'string') return cell
+  const text = cell.trim()
+  if (text === '') return null
+  switch (reading?.type) {
+    case 'number':
+      return numberOf(text, reading)
+    case 'bigint':
+      return bigintOf(text, reading)
+    case 'boolean':
+      return booleanOf(text, reading)
+    case 'date':
+      return dateOf(text, reading)
+    default:
+      return new Misfit('was not there when the types of the columns were inferred')
+  }
+}
+
+function numberOf(cell: string, { inferred, decimalMark }: Reading): number | Misfit {
+  if (!inferred && NOT_FINITE.test(cell)) return Number(cell.replace(/inf.*/i, 'Infinity'))
+  const text = inferred ? cell : withoutPadding(cell)
+  let spelled = respell(text, decimalMark ?? '.')
+  if (decimalMark === undefined && text.includes(',')) {
+    const withComma = respell(text, ',')
+    if (spelled !== undefined && withComma !== undefined) return new Misfit(`could be ${spelled} or ${withComma}`)
+    if (!inferred) spelled ??= withComma
+  }
+  if (spelled === undefined) return new Misfit('is not a number')
+  // Whoever asks for numbers accepts that a long fraction is rounded, but not that an id becomes another.
+  const isKept = inferred || isInteger(spelled) ? fitsNumber(spelled) : Number.isFinite(Number(spelled))
+  return isKept ? Number(spelled) : new Misfit('has more digits than a number keeps')
+}
+
+function bigintOf(cell: string, { inferred }: Reading): bigint | Misfit {
+  const text = inferred ? cell : withoutPadding(cell)
+  return isInteger(text) ? BigInt(text) : new Misfit('is not a whole number')
+}
+
+function booleanOf(text: string, { inferred }: Reading): boolean | Misfit {
+  if (TRUE.test(text) || (!inferred && YES.test(text))) return true
+  if (FALSE.test(text) || (!inferred && NO.test(text))) return false
+  return new Misfit('is neither true nor false')
+}
+
+function dateOf(text: string, { dateOrder }: Reading): Date | Misfit {
+  const date = parseDate(text, dateOrder)
+  if (date === 'ambiguous') return new Misfit('could have the day or the month first, unlike 2024-01-31')
+  return date ?? new Misfit('is not a date such as 2024-01-31 or 2024-01-31T12:00Z')
+}

@@ -1,0 +1,95 @@
+import type { CellType } from '../read/options.js'
+import { isBoolean, type Reading } from './cells.js'
+import { type DateOrder, orderShownBy } from './dates.js'
+import { fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
+
+/** After this many cells of text, and more of them than of anything else, the rest need not be looked at. */
+const PLAINLY_TEXT = 100
+const CODE = /^[+0]\d+$/
+
+type Kind =
+  | ('boolean' | 'integer' | 'bigint' | 'number' | 'text' | DateOrder)
+  | 'point' // a number with a decimal point
+  | 'comma' // a number with a decimal comma
+  | 'either' // 1,234: a number only if other cells show the decimal mark
+  | 'unsure' // 1,5 where it may be a list
+  | 'code' // 00123
+
+export interface Sighting {
+  cell: string
+  file: string
+  line: number
+}
+
+/** Gathers what the cells of one column show, and chooses the reading that keeps them all. */
+export class ColumnSurvey {
+  readonly #first = new Map<Kind, Sighting>()
+  #cells = 0
+  #texts = 0
+
+  constructor(readonly given: CellType | undefined) {}
+
+  get isSettled(): boolean {
+    if (this.given !== undefined) return this.given !== 'number' && this.given !== 'date'
+    return this.#texts > PLAINLY_TEXT && this.#texts > this.#cells / 2
+  }
+
+  see(cell: string, file: string, line: number, hasSemicolons: boolean): void {
+    const text = cell.trim()
+    if (text === '') return
+    let kind: Kind | undefined
+    if (this.given === 'date') kind = orderShownBy(text)
+    else if (this.given === 'number') kind = kindOf(withoutPadding(text), true)
+    else kind = kindOf(text, hasSemicolons)
+    if (kind === undefined) return
+    this.#cells++
+    if (kind === 'text') this.#texts++
+    if (!this.#first.has(kind)) this.#first.set(kind, { cell, file, line })
+  }
+
+  /** Undefined for an inferred column that has only empty cells. */
+  get reading(): Reading | undefined {
+    const has = (kind: Kind) => this.#first.has(kind)
+    const decimalMark = has('point') === has('comma') ? undefined : has('point') ? '.' : ','
+    if (this.given === 'date' && has('day-first') !== has('month-first')) {
+      return { type: 'date', inferred: false, dateOrder: has('day-first') ? 'day-first' : 'month-first' }
+    }
+    if (this.given !== undefined) return { type: this.given, inferred: false, decimalMark }
+    if (this.#cells === 0) return undefined
+    if (has('code') || this.#obstacle !== undefined) return { type: 'string', inferred: true }
+    return { type: has('boolean') ? 'boolean' : has('bigint') ? 'bigint' : 'number', inferred: true, decimalMark }
+  }
+
+  /** The cell that keeps a column as text although most of it looks like something else. */
+  get surprise(): Sighting | undefined {
+    const isOrdinary = this.given !== undefined || this.#first.has('code') || this.#texts > this.#cells / 2
+    return isOrdinary ? undefined : this.#obstacle
+  }
+
+  get #obstacle(): Sighting | undefined {
+    const first = this.#first
+    const hasMark = first.has('point') || first.has('comma')
+    if (first.has('text') || first.has('unsure')) return first.get('text') ?? first.get('unsure')
+    if (first.has('boolean') && first.size > 1) return first.get('boolean')
+    if (first.has('point') && first.has('comma')) return first.get('comma')
+    if (first.has('either') && !hasMark) return first.get('either')
+    return hasMark || first.has('number') ? first.get('bigint') : undefined
+  }
+}
+
+function kindOf(text: string, allowsDecimalComma: boolean): Kind {
+  if (isInteger(text)) return fitsNumber(text) ? 'integer' : 'bigint'
+  if (isBoolean(text)) return 'boolean'
+  const withPoint = respell(text, '.')
+  if (withPoint !== undefined) {
+    if (!fitsNumber(withPoint)) return 'text'
+    if (text.includes('.')) return 'point'
+    if (text.includes(',')) return 'either'
+    // Digits in groups with no fraction are as often a telephone or account number.
+    return /\d\D\d{3}$/.test(text) && !/e/i.test(text) ? 'either' : 'number'
+  }
+  const withComma = text.includes(',') ? respell(text, ',') : undefined
+  if (withComma === undefined) return CODE.test(text) ? 'code' : 'text'
+  if (!fitsNumber(withComma)) return 'text'
+  return allowsDecimalComma || text.includes('.') ? 'comma' : 'unsure'
+}

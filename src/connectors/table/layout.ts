@@ -1,0 +1,106 @@
+import { UsageError } from '../../model/errors.js'
+import type { Format } from '../format.js'
+import { Cursor } from '../read/cursor.js'
+import { CHUNK_BYTES, type Input } from '../read/input.js'
+import { type LineBlock, peekLines } from '../read/line-blocks.js'
+import type { ReadFileOptions } from '../read/options.js'
+import { findHeader, nameColumns } from './header.js'
+import { cellsOf, type Dialect, type GoodRow, type Row, RowSplitter } from './rows.js'
+
+/** How one file lays out its table. Part of a source's stored position. */
+export interface Layout extends Dialect {
+  names: string[]
+  /** Indexes of the columns that the header gives no name. One that has no values either is left out. */
+  unnamed: number[]
+  /** Lines above the header that were skipped. */
+  titleLines: number[]
+  firstDataLine: number
+}
+
+const SAMPLE_LINES = 200
+const DELIMITERS = [',', ';', '\t', '|']
+const SEPARATOR_LINE = /^"?sep=([^"])"?\r?$/i
+
+/** Judged from the start of the file. Undefined if it has no rows. */
+export async function findLayout(input: Input, format: Format, options: ReadFileOptions): Promise<Layout | undefined> {
+  const head = await readHead(input)
+  if (head === undefined) return undefined
+  const declared = SEPARATOR_LINE.exec(head.lines[0]!)?.[1]
+  const sample = (delimiter: string): Row[] => {
+    const dialect = { delimiter, quotesMayBeText: format === 'tsv', widthMin: 1, widthMax: Number.POSITIVE_INFINITY }
+    return new RowSplitter(dialect).split(head, declared === undefined ? 0 : 1, head.lines.length).rows
+  }
+  const given = options.delimiter ?? declared ?? (format === 'tsv' ? '\t' : undefined)
+  const delimiter = withSpace(given ?? likeliestDelimiter(sample, options), head)
+  const rows = sample(delimiter)
+  if (rows.length === 0) return undefined
+
+  const at = options.columns === undefined ? findHeader(rows) : -1
+  const header = at === -1 ? undefined : checkHeader(input, rows[at]!)
+  const named = options.columns ?? header!.cells.map((cell) => cell.trim())
+  const widthMax = widthWithTrailing(named.length, rows.slice(at + 1))
+  const cells = Array.from({ length: widthMax }, (_, index) => named[index] ?? '')
+  return {
+    delimiter,
+    quotesMayBeText: format === 'tsv',
+    widthMin: cells.findLastIndex((cell) => cell !== '') + 1,
+    widthMax,
+    names: nameColumns(cells, Object.keys(options.types ?? {})),
+    unnamed: cells.flatMap((cell, index) => (cell === '' ? [index] : [])),
+    titleLines: rows.slice(0, Math.max(0, at)).map((row) => row.line),
+    firstDataLine: header === undefined ? rows[0]!.line : header.line + header.lineCount,
+  }
+}
+
+function checkHeader({ name }: Input, row: Row): GoodRow {
+  if (row.fault !== undefined) throw new UsageError(`The header on line ${row.line} of "${name}" ${row.fault.fact}`)
+  if (row.text.includes('\0')) {
+    throw new UsageError(`The header of "${name}" holds zero bytes, so it is not UTF-8 text. Save it as CSV in UTF-8.`)
+  }
+  return row
+}
+
+async function readHead(input: Input): Promise<LineBlock | undefined> {
+  const cursor = new Cursor(input)
+  try {
+    const block = await peekLines(cursor, 2 * CHUNK_BYTES)
+    if (block === undefined) return undefined
+    const firstFilled = block.lines.findIndex((line) => line.trim() !== '')
+    return { ...block, lines: block.lines.slice(0, firstFilled + SAMPLE_LINES) }
+  } finally {
+    await cursor.close()
+  }
+}
+
+/** The delimiter under which most rows are as wide as the header. */
+function likeliestDelimiter(sample: (delimiter: string) => Row[], { columns }: ReadFileOptions): string {
+  const scored = DELIMITERS.map((delimiter) => {
+    const rows = sample(delimiter)
+    const at = columns === undefined ? findHeader(rows) : 0
+    const width = columns?.length ?? cellsOf(rows[at]).length
+    const fitting = rows.slice(at).filter((row) => widthOf(cellsOf(row), width) === width).length
+    return { delimiter, width, fitting: width > 1 ? fitting : 0 }
+  })
+  const best = scored.reduce((a, b) =>
+    b.fitting > a.fitting || (b.fitting === a.fitting && b.width > a.width) ? b : a,
+  )
+  return best.fitting > 0 ? best.delimiter : ','
+}
+
+/** In a file typed as `a, b, c` on every line, the space belongs to the delimiter. */
+function withSpace(delimiter: string, head: LineBlock): string {
+  const unquoted = head.lines.join('\n').replace(/"[^"]*"/g, '""')
+  const [, ...afterDelimiters] = unquoted.split(delimiter)
+  const isSpaced = afterDelimiters.length > 0 && afterDelimiters.every((text) => text.startsWith(' '))
+  return isSpaced ? `${delimiter} ` : delimiter
+}
+
+/** Some programs end each row, but not the header, with a delimiter. */
+function widthWithTrailing(width: number, rows: Row[]): number {
+  const trailing = rows.map(cellsOf).filter((cells) => cells.length === width + 1 && cells[width] === '')
+  return trailing.length > rows.length / 2 ? width + 1 : width
+}
+
+function widthOf(cells: string[], expected: number): number {
+  return cells.length === expected + 1 && cells[expected] === '' ? expected : cells.length
+}

@@ -1,0 +1,118 @@
+import { didYouMean, UsageError } from '../../model/errors.js'
+import type { Format } from '../format.js'
+import { Cursor, giveWay } from '../read/cursor.js'
+import type { Input } from '../read/input.js'
+import type { ReadFileOptions } from '../read/options.js'
+import type { Reading } from './cells.js'
+import { ColumnSurvey } from './column-survey.js'
+import { findLayout, type Layout } from './layout.js'
+import { quoted } from './records.js'
+import { cellsOf, readRows } from './rows.js'
+
+export interface Table {
+  layout: Layout
+  /** By column. One that has only empty cells has none. */
+  readings: (Reading | undefined)[]
+}
+
+export interface TablePlan {
+  /** A file with no rows has no table. */
+  tables: Map<Input, Table>
+  readings: [column: string, reading: Reading][]
+}
+
+interface TableFile {
+  input: Input
+  format: Format
+  /** Known already, for a file that has been partly read. */
+  layout?: Layout
+}
+
+interface PlanContext {
+  /** Readings that records have already been made with. */
+  settled: TablePlan['readings']
+  warn?(message: string): void
+  signal?: AbortSignal
+}
+
+/** Reads only the start of each file, and refuses options that do not fit them. */
+export async function findLayouts(
+  owner: string,
+  files: readonly TableFile[],
+  options: ReadFileOptions,
+  alsoKnown: readonly string[] = [],
+): Promise<Map<Input, Layout>> {
+  const layouts = new Map<Input, Layout>()
+  for (const { input, format, layout: known } of files) {
+    const layout = known ?? (await findLayout(input, format, options))
+    if (layout !== undefined) layouts.set(input, layout)
+  }
+  const names = new Set([...alsoKnown, ...[...layouts.values()].flatMap((layout) => layout.names)])
+  const unknown = Object.keys(options.types ?? {}).find((name) => !names.has(name))
+  if (unknown !== undefined && layouts.size > 0) {
+    const hint = didYouMean(unknown, names) || ` Its columns are ${[...names].map(quoted).join(', ')}.`
+    const file = [...layouts.keys()][0]!.name
+    throw new UsageError(`${owner} has a type for "${unknown}", but "${file}" has no such column.${hint}`)
+  }
+  return layouts
+}
+
+/** The first pass: chooses one reading for each column name, over all the files. */
+export async function planTables(
+  owner: string,
+  files: readonly TableFile[],
+  options: ReadFileOptions,
+  { settled, warn, signal }: PlanContext,
+): Promise<TablePlan> {
+  const readings = new Map(settled)
+  const layouts = await findLayouts(owner, files, options, [...readings.keys()])
+  const types = new Map(Object.entries(options.types ?? {}))
+  const surveys = new Map<string, ColumnSurvey>()
+  for (const { input, layout: known } of files) {
+    const layout = layouts.get(input)
+    if (layout === undefined) continue
+    if (known === undefined && layout.titleLines.length > 0) warn?.(titleWarning(input, layout))
+    for (const name of layout.names) {
+      if (!readings.has(name) && !surveys.has(name)) surveys.set(name, new ColumnSurvey(types.get(name)))
+    }
+    await survey(input, layout, surveys, signal)
+  }
+  for (const [name, { reading, surprise }] of surveys) {
+    if (reading !== undefined) readings.set(name, reading)
+    if (surprise === undefined) continue
+    warn?.(
+      `The column "${name}" is read as text, because line ${surprise.line} of "${surprise.file}" has ` +
+        `${quoted(surprise.cell)} there. Give it a type in "types" to decide otherwise.`,
+    )
+  }
+  const tables = new Map<Input, Table>()
+  for (const [input, layout] of layouts) {
+    tables.set(input, { layout, readings: layout.names.map((name) => readings.get(name)) })
+  }
+  return { tables, readings: [...readings] }
+}
+
+async function survey(input: Input, layout: Layout, surveys: Map<string, ColumnSurvey>, signal?: AbortSignal) {
+  const columns = layout.names.map((name) => surveys.get(name))
+  const unsettled = () => columns.flatMap((column, index) => (column?.isSettled === false ? [{ column, index }] : []))
+  const hasSemicolons = layout.delimiter.startsWith(';')
+  const cursor = new Cursor(input)
+  try {
+    for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {
+      const open = unsettled()
+      if (open.length === 0) return
+      for (const row of rows) {
+        const cells = cellsOf(row)
+        for (const { column, index } of open) column.see(cells[index] ?? '', input.name, row.line, hasSemicolons)
+      }
+      await giveWay(signal)
+    }
+  } finally {
+    await cursor.close()
+  }
+}
+
+function titleWarning({ name }: Input, { titleLines, names }: Layout): string {
+  const lines = `${titleLines.length === 1 ? 'Line' : 'Lines'} ${titleLines.join(', ')}`
+  return `${lines} of "${name}" ${titleLines.length === 1 ? 'was' : 'were'} skipped as a title above the header, which begins with ${quoted(names[0]!)}.`
+}

@@ -1,0 +1,130 @@
+import Papa from 'papaparse'
+import { limits } from '../../model/limits.js'
+import type { Fault } from '../read/batch.js'
+import type { Cursor } from '../read/cursor.js'
+import { consumeLines, type LineBlock, peekLines, withoutCr } from '../read/line-blocks.js'
+
+export interface Dialect {
+  delimiter: string
+  /** Many TSV files know no quoting: there a quote that opens no proper field is text. */
+  quotesMayBeText: boolean
+  widthMin: number
+  widthMax: number
+}
+
+interface Span {
+  line: number
+  lineCount: number
+}
+export type GoodRow = Span & { cells: string[]; text: string; fault?: undefined }
+export type Row = GoodRow | (Span & { fault: Fault })
+
+const STRAY_QUOTE = 'has a stray quote. Put the whole field in quotes, and double each quote inside it.'
+
+/** The rows from the cursor on, without empty ones, a block at a time. */
+export async function* readRows(cursor: Cursor, dialect: Dialect, firstLine: number): AsyncGenerator<Row[]> {
+  const splitter = new RowSplitter(dialect)
+  for (let bytesMin = 1; ; ) {
+    const block = await peekLines(cursor, bytesMin)
+    if (block === undefined) return
+    const waitFrom = cursor.ended ? block.lines.length : bytesMin > limits.recordBytesMax ? 1 : 0
+    const { rows, lineCount } = splitter.split(block, Math.max(0, firstLine - block.firstLine), waitFrom)
+    // What is left begins a row that needs more lines. Doubling keeps a long one from being split over and over.
+    bytesMin = lineCount === 0 ? Math.min(2 * cursor.window.length, limits.recordBytesMax + 1) : 1
+    if (lineCount === 0) continue
+    consumeLines(cursor, block, lineCount)
+    yield rows
+  }
+}
+
+/**
+ * Hands the parser one row at a time. Given a whole block it would read on from a stray quote to the next one,
+ * and so swallow the good lines between; here a bad row costs only its first line.
+ */
+export class RowSplitter {
+  readonly #parser: Papa.Parser
+
+  constructor(readonly dialect: Dialect) {
+    this.#parser = new Papa.Parser({ delimiter: dialect.delimiter, newline: '\n' })
+  }
+
+  /** Stops before a row whose quoted field goes on past the block, if it begins at index `waitFrom` or later. */
+  split(block: LineBlock, from: number, waitFrom: number): { rows: Row[]; lineCount: number } {
+    const rows: Row[] = []
+    let index = Math.min(from, block.lines.length)
+    while (index < block.lines.length) {
+      if (this.#isEmpty(block.lines[index]!) && !block.faults?.has(index)) {
+        index++
+        continue
+      }
+      const row = this.#rowAt(block, index, index >= waitFrom)
+      if (row === undefined) break
+      rows.push(row)
+      index += row.lineCount
+    }
+    return { rows, lineCount: index }
+  }
+
+  #isEmpty(line: string): boolean {
+    for (const character of line) if (!this.dialect.delimiter.includes(character) && character.trim()) return false
+    return true
+  }
+
+  #rowAt(block: LineBlock, index: number, mayGrow: boolean): Row | undefined {
+    const { delimiter, quotesMayBeText } = this.dialect
+    const line = block.firstLine + index
+    const text = withoutCr(block.lines[index]!)
+    let row: Row | undefined
+    if (text.includes('"')) {
+      const last = this.#lastLineOf(block.lines, index)
+      if (last === 'unseen' && mayGrow) return undefined
+      if (typeof last === 'object') {
+        const lineCount = last.index - index + 1
+        const whole = lineCount === 1 ? text : withoutCr(block.lines.slice(index, last.index + 1).join('\n'))
+        row = this.#measure(lineCount === 1 ? last.cells : this.#parse(whole).cells, whole, line, lineCount)
+      }
+      const isStray = row === undefined || (row.fault !== undefined && row.lineCount > 1)
+      if (isStray && !quotesMayBeText) row = { line, lineCount: 1, fault: { found: text, fact: STRAY_QUOTE } }
+      else if (isStray) row = undefined
+    }
+    row ??= this.#measure(text.split(delimiter), text, line, 1)
+    for (let at = index; block.faults !== undefined && at < index + row.lineCount; at++) {
+      const fault = block.faults.get(at)
+      if (fault !== undefined) return { line, lineCount: row.lineCount, fault }
+    }
+    return row
+  }
+
+  /** Follows a quoted field over line breaks. `cells` are those of the last line alone. */
+  #lastLineOf(lines: string[], first: number): { index: number; cells: string[] } | 'stray' | 'unseen' {
+    let width = 1
+    for (let index = first; index < lines.length; index++) {
+      const text = withoutCr(lines[index]!)
+      if (!text.includes('"')) continue
+      const { cells, error } = this.#parse(index === first ? text : `"${text}`)
+      if (error === undefined) return { index, cells }
+      width += cells.length - 1
+      if (error !== 'MissingQuotes' || width > this.dialect.widthMax) return 'stray'
+    }
+    return 'unseen'
+  }
+
+  #parse(text: string): { cells: string[]; error: string | undefined } {
+    // The parser allows spaces after a closing quote only before a delimiter or a line break.
+    const { data, errors } = this.#parser.parse(`${text}\n`, 0, false) as Papa.ParseResult<string[]>
+    return { cells: data[0] ?? [], error: errors[0]?.code }
+  }
+
+  #measure(cells: string[], text: string, line: number, lineCount: number): Row {
+    const { widthMin, widthMax, delimiter } = this.dialect
+    if (cells.length >= widthMin && cells.length <= widthMax) return { line, lineCount, cells, text }
+    const way =
+      cells.length > widthMax ? `Quote fields that hold ${JSON.stringify(delimiter)}.` : 'Add what is missing.'
+    const fact = `has ${cells.length} field${cells.length === 1 ? '' : 's'}, but the table has ${widthMin}. ${way}`
+    return { line, lineCount, fault: { found: text, fact } }
+  }
+}
+
+export function cellsOf(row: Row | undefined): string[] {
+  return row === undefined || row.fault !== undefined ? [] : row.cells
+}
