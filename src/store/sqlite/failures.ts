@@ -12,9 +12,23 @@ const CANTOPEN = 14
 const PROTOCOL = 15
 const NOTADB = 26
 
+/** The driver leaves the code off some errors, those of `all` among them. These are SQLite's words for each. */
+const CODES_BY_WORDS: readonly [words: string, code: number][] = [
+  ['access permission denied', PERM],
+  ['database is locked', BUSY],
+  ['attempt to write a readonly database', READONLY],
+  ['disk I/O error', IOERR],
+  ['database disk image is malformed', CORRUPT],
+  ['database or disk is full', FULL],
+  ['unable to open database file', CANTOPEN],
+  ['locking protocol', PROTOCOL],
+  ['file is not a database', NOTADB],
+]
+
 function resultCodeOf(error: unknown): number | undefined {
-  const extended = (error as { errcode?: unknown } | null)?.errcode
-  return typeof extended === 'number' ? extended & 0xff : undefined
+  if (!(error instanceof Error) || error instanceof WatershedError) return undefined
+  if ('errcode' in error && typeof error.errcode === 'number') return error.errcode & 0xff
+  return CODES_BY_WORDS.find(([words]) => error.message.includes(words))?.[1]
 }
 
 export function isBusy(error: unknown): boolean {

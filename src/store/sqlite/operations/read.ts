@@ -33,7 +33,7 @@ function* rowsFrom(db: Connection, log: number, seq: number): Generator<EntryRow
   }
 }
 
-/** Offsets and times only rise along a log, so a binary search does the work of two indexes that every commit would pay for. */
+/** Offsets and times only rise along a log, so a binary search saves two indexes that every commit would pay for. */
 export function locate(db: Connection, stream: string, place: { offset: number } | { storedAt: number }): number {
   const log = findLog(db, stream)
   if (!log) return 0
