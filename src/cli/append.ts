@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs'
 import type { Watershed } from '../client/api.js'
-import { readRecords } from '../connectors/read-file.js'
+import { type ReadFileOptions, readRecords } from '../connectors/read-file.js'
 import type { AnyRecord } from '../records/record.js'
 import { describeFailure } from './dead-letters.js'
 import { say } from './output.js'
@@ -8,21 +9,36 @@ import { counted } from './wording.js'
 const NAMED_LINES_MAX = 100
 
 type Input = Parameters<typeof readRecords>[0]
-
-export interface Reading {
-  format?: string
-  columns?: string[]
-  types?: Record<string, string>
-}
+type Chunks = AsyncIterable<AnyRecord[]>
 
 export interface Tally {
   written: number
   unreadable: number
 }
 
+/** Appends the readable records of a file, or with no path of standard input. */
+export async function append(
+  watershed: Watershed,
+  stream: string,
+  path: string | undefined,
+  options: ReadFileOptions,
+): Promise<Tally> {
+  const tally = { written: 0, unreadable: 0 }
+  const chunks = readable(path === undefined ? standardInput() : { path }, options, tally)
+  const isPipe = path === undefined || statSync(path, { throwIfNoEntry: false })?.isFIFO()
+  await (isPipe ? commitEach : commitOnce)(watershed, stream, chunks, tally)
+  return tally
+}
+
+function standardInput(): Input {
+  if (process.stdin.isTTY) say('Reading records from the terminal. End with Ctrl-D.')
+  return { stream: process.stdin, name: 'standard input' }
+}
+
 /** Yields the readable records, and names the lines that are not. */
-async function* readable(input: Input, reading: Reading, tally: Tally): AsyncGenerator<AnyRecord[]> {
-  for await (const { records, dead } of readRecords(input, reading as Parameters<typeof readRecords>[1])) {
+async function* readable(input: Input, options: ReadFileOptions, tally: Tally): Chunks {
+  const warn = (message: string): void => say(`warning: ${message}`)
+  for await (const { records, dead } of readRecords(input, { ...options, warn })) {
     for (const letter of dead) {
       if (++tally.unreadable <= NAMED_LINES_MAX) say(describeFailure(letter))
       else if (tally.unreadable === NAMED_LINES_MAX + 1) say('Further unreadable lines are only counted.')
@@ -31,28 +47,23 @@ async function* readable(input: Input, reading: Reading, tally: Tally): AsyncGen
   }
 }
 
-/** One commit, so that a write that failed or was interrupted can simply be repeated. */
-export async function appendFile(watershed: Watershed, stream: string, path: string, reading: Reading): Promise<Tally> {
-  const tally = { written: 0, unreadable: 0 }
+/** All or nothing, so that a write that failed or was interrupted can simply be repeated. */
+async function commitOnce(watershed: Watershed, stream: string, chunks: Chunks, tally: Tally): Promise<void> {
   async function* oneByOne(): AsyncGenerator<AnyRecord> {
-    for await (const records of readable({ path }, reading, tally)) {
+    for await (const records of chunks) {
       yield* records
       tally.written += records.length
     }
   }
   await watershed.write(stream, oneByOne())
-  return tally
 }
 
 /** Commits records as they arrive, since a pipe may never end. */
-export async function appendStandardInput(watershed: Watershed, stream: string, reading: Reading): Promise<Tally> {
-  const tally = { written: 0, unreadable: 0 }
-  const input = { stream: process.stdin, name: 'standard input' }
-  if (process.stdin.isTTY) say('Reading records from the terminal. End with Ctrl-D.')
+async function commitEach(watershed: Watershed, stream: string, chunks: Chunks, tally: Tally): Promise<void> {
   // Refuses a wrong name now, and not when the first line comes.
   await watershed.write(stream, [])
   try {
-    for await (const records of readable(input, { format: 'ndjson', ...reading }, tally)) {
+    for await (const records of chunks) {
       await watershed.write(stream, records)
       tally.written += records.length
     }
@@ -60,5 +71,4 @@ export async function appendStandardInput(watershed: Watershed, stream: string, 
     if (tally.written > 0) say(`Wrote ${counted(tally.written, 'record')} to "${stream}" before this:`)
     throw error
   }
-  return tally
 }

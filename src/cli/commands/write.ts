@@ -1,16 +1,11 @@
 import type { Command } from 'commander'
+import type { ReadFileOptions } from '../../connectors/read-file.js'
 import { FAILED } from '../exit.js'
 import { type GlobalOptions, type Pairs, parsePair } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { storeFolder, withStore } from '../store.js'
 import { counted } from '../wording.js'
-
-interface Flags {
-  format?: string
-  columns?: string[]
-  types?: Pairs
-}
 
 export function registerWrite(program: Command): void {
   program
@@ -32,12 +27,15 @@ function parseTypes(text: string, earlier: Pairs = {}): Pairs {
   return parseList(text).reduce((types, pair) => parsePair(pair, types), earlier)
 }
 
-async function write(stream: string, file: string | undefined, flags: Flags, command: Command): Promise<void> {
-  const { appendFile, appendStandardInput } = await import('../append.js')
+async function write(
+  stream: string,
+  file: string | undefined,
+  flags: ReadFileOptions,
+  command: Command,
+): Promise<void> {
+  const { append } = await import('../append.js')
   const tally = await withStore({ store: storeFolder(command) }, (watershed) =>
-    file === undefined || file === '-'
-      ? appendStandardInput(watershed, stream, flags)
-      : appendFile(watershed, stream, file, flags),
+    append(watershed, stream, file === '-' ? undefined : file, flags),
   )
   say(`Wrote ${counted(tally.written, 'record')} to "${stream}".`)
   if (command.optsWithGlobals<GlobalOptions>().json) await printJson(tally)
