@@ -6,6 +6,8 @@ export const limits = {
   /** Objects and arrays inside one another, in a record, a state or a filter. */
   nestingMax: 100,
   keyBytesMax: 64 * 1024,
+  /** Of one key. */
+  stateBytesMax: 256 * MIB,
   nameLengthMax: 100,
   instancesMax: 64,
   concurrencyMax: 10_000,
@@ -15,6 +17,7 @@ export const limits = {
   /** Records of further shapes go through the general codec. */
   batchShapesMax: 128,
   shapeFieldsMax: 512,
+  shapeNameLengthMax: 256,
 
   stepMsMax: 200,
   stepBytesMax: 4 * MIB,
@@ -25,8 +28,10 @@ export const limits = {
 
   /** Input sent to an instance and not yet used. */
   feedBytesMax: 8 * MIB,
-  cacheBytesMax: 16 * MIB,
   readBytesMax: 2 * MIB,
+
+  /** Of one step, when a slot's deltas are replaced by its whole state. */
+  snapshotBytesMax: 4 * MIB,
 
   heartbeatMs: 500,
   leaseMs: 8_000,

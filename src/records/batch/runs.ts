@@ -1,0 +1,118 @@
+import { ByteReader, type ByteWriter } from '../bytes.js'
+import { readValue, STATE_RULES, writeValue } from '../value.js'
+import type { Origin } from './format.js'
+import { grown, type Numbers, readIndexes, readNumbers, writeIndexes, writeNumbers } from './numbers.js'
+
+/** Records that follow one another with the same origin, event time and lateness are a run, and store these once. */
+export class RunsBuilder {
+  private count = 0
+  private starts = new Int32Array(0)
+  /** Twice the origin's index, plus one if late. */
+  private marks = new Int32Array(0)
+  private numbers = new Float64Array(0)
+  private times = new Float64Array(0)
+  private readonly origins = new Map<Origin, number>()
+  private lastOrigin: Origin | undefined
+  private lastIndex = 0
+
+  /** `time` is NaN for records that have none. */
+  start(row: number, origin: Origin, number: number, time: number, late: boolean): void {
+    if (this.count > 0 && this.starts[this.count - 1] === row) this.count--
+    if (this.count === this.starts.length) this.grow()
+    if (origin !== this.lastOrigin) {
+      if (!this.origins.has(origin)) this.origins.set(origin, this.origins.size)
+      this.lastOrigin = origin
+      this.lastIndex = this.origins.get(origin)!
+    }
+    const run = this.count++
+    this.starts[run] = row
+    this.marks[run] = this.lastIndex * 2 + (late ? 1 : 0)
+    this.numbers[run] = number
+    this.times[run] = time
+  }
+
+  private grow(): void {
+    this.starts = grown(this.starts)
+    this.marks = grown(this.marks)
+    this.numbers = grown(this.numbers)
+    this.times = grown(this.times)
+  }
+
+  truncate(rows: number): void {
+    while (this.count > 0 && this.starts[this.count - 1]! >= rows) this.count--
+  }
+
+  write(writer: ByteWriter, rows: number): void {
+    const count = this.starts[this.count - 1]! >= rows ? this.count - 1 : this.count
+    const lengths = new Float64Array(count)
+    const steps = new Float64Array(count)
+    let timed = false
+    let late = false
+    for (let run = 0; run < count; run++) {
+      lengths[run] = (run + 1 < count ? this.starts[run + 1]! : rows) - this.starts[run]!
+      steps[run] = run === 0 ? 1 : this.numbers[run]! - this.numbers[run - 1]!
+      timed ||= !Number.isNaN(this.times[run])
+      late ||= (this.marks[run]! & 1) === 1
+    }
+    writer.byte((timed ? TIMED : 0) | (late ? LATE : 0))
+    writer.count(count)
+    writeNumbers(writer, lengths)
+    if (timed) writeNumbers(writer, this.times.subarray(0, count))
+    writeIndexes(writer, this.marks.subarray(0, count), this.origins.size * 2 - (late ? 1 : 2))
+    writer.float(this.numbers[0]! - 1)
+    writeNumbers(writer, steps)
+    writeValue(writer, [...this.origins.keys()], ORIGIN_RULES)
+  }
+}
+
+const TIMED = 1
+const LATE = 2
+const ORIGIN_RULES = { ...STATE_RULES, nestingMax: STATE_RULES.nestingMax + 2 }
+
+/** What a batch says of each record beside its fields. Decoded only when asked for. */
+export class Runs {
+  /** By row, with NaN for none; undefined if no record has an event time. */
+  readonly times: Float64Array | undefined
+  /** By row; undefined if no record is late. */
+  readonly late: Float64Array | undefined
+  private readonly lengths: Int32Array
+  private readonly marks: Int32Array
+  private readonly rest: Uint8Array
+
+  /** Whether these bytes hold any event time, without decoding them. */
+  static areTimed(bytes: Uint8Array): boolean {
+    return (bytes[0]! & TIMED) !== 0
+  }
+
+  constructor(
+    bytes: Uint8Array,
+    private readonly rows: number,
+  ) {
+    const reader = new ByteReader(bytes)
+    const flags = reader.byte()
+    const count = reader.count()
+    this.lengths = readIndexes(reader, count)
+    this.times = flags & TIMED ? this.byRow(readNumbers(reader, count)) : undefined
+    this.marks = readIndexes(reader, count)
+    this.late = flags & LATE ? this.byRow(this.marks.map((mark) => mark & 1)) : undefined
+    this.rest = bytes.subarray(reader.at)
+  }
+
+  private byRow(byRun: Numbers): Float64Array {
+    if (byRun.length === this.rows) return byRun instanceof Float64Array ? byRun : new Float64Array(byRun)
+    const values = new Float64Array(this.rows)
+    for (let run = 0, row = 0; run < byRun.length; run++) {
+      for (const end = row + this.lengths[run]!; row < end; row++) values[row] = byRun[run]!
+    }
+    return values
+  }
+
+  originOf(row: number): { origin: Origin; number: number } {
+    const reader = new ByteReader(this.rest)
+    let number = reader.float()
+    const steps = readNumbers(reader, this.lengths.length)
+    let run = -1
+    for (let end = 0; end <= row; end += this.lengths[run]!) number += steps[++run]!
+    return { origin: (readValue(reader) as Origin[])[this.marks[run]! >> 1]!, number }
+  }
+}

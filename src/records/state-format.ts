@@ -1,0 +1,94 @@
+// How keys' states are stored, in deltas and in snapshots alike: a section for each slot.
+import type { Slot } from '../model/slots.js'
+import type { StoredState } from '../model/step.js'
+import { ByteReader, ByteWriter } from './bytes.js'
+import { readValue, STATE_RULES, writeNamed } from './value.js'
+
+const VERSION = 1
+const HAS_STATE = 1
+const HAS_EVENT_TIMER = 2
+const HAS_WALL_TIMER = 4
+
+/** All that is kept for a key. With no state and no timer it stands for a deletion. */
+export interface KeptKey {
+  key: unknown
+  state: object | undefined
+  eventTimer: number | undefined
+  wallTimer: number | undefined
+}
+
+export function isEmpty(kept: KeptKey): boolean {
+  return kept.state === undefined && kept.eventTimer === undefined && kept.wallTimer === undefined
+}
+
+export class StateWriter {
+  private readonly body = new ByteWriter()
+  private readonly section = new ByteWriter()
+
+  get bytes(): number {
+    return this.body.length + this.section.length
+  }
+
+  /** Throws a `ValueError` that names the path of a value that cannot be stored. */
+  add({ key, state, eventTimer, wallTimer }: KeptKey): void {
+    const { section } = this
+    writeNamed(section, key, STATE_RULES, 'key')
+    section.byte(
+      (state === undefined ? 0 : HAS_STATE) |
+        (eventTimer === undefined ? 0 : HAS_EVENT_TIMER) |
+        (wallTimer === undefined ? 0 : HAS_WALL_TIMER),
+    )
+    if (state !== undefined) writeNamed(section, state, STATE_RULES, 'state')
+    if (eventTimer !== undefined) section.float(eventTimer)
+    if (wallTimer !== undefined) section.float(wallTimer)
+  }
+
+  /** The keys added since the last section belong to this slot. */
+  endSection(slot: Slot): void {
+    this.body.count(slot)
+    this.body.block(this.section.view())
+    this.section.length = 0
+  }
+
+  /** Leaves the writer empty. */
+  seal(): Uint8Array {
+    const bytes = this.body.seal(VERSION)
+    this.body.length = 0
+    return bytes
+  }
+}
+
+/** Calls back for every stored change, oldest first. */
+export function replayState(
+  module: string,
+  stored: StoredState,
+  apply: (slot: Slot, kept: KeptKey, stateVersion: number) => void,
+): void {
+  const parts = [
+    ...stored.snapshots.flatMap(({ slot, chunks, stateVersion }) =>
+      chunks.map((bytes) => ({ slots: [slot], bytes, stateVersion })),
+    ),
+    ...stored.deltas,
+  ]
+  for (const { slots, bytes, stateVersion } of parts) {
+    const wanted = new Set(slots)
+    const reader = ByteReader.unseal(bytes, VERSION, `The stored state of the module "${module}"`)
+    while (!reader.done) {
+      const slot = reader.count()
+      const end = reader.count() + reader.at
+      while (wanted.has(slot) && reader.at < end) apply(slot, readKept(reader), stateVersion)
+      reader.at = end
+    }
+  }
+}
+
+function readKept(reader: ByteReader): KeptKey {
+  const key = readValue(reader)
+  const has = reader.byte()
+  return {
+    key,
+    state: has & HAS_STATE ? (readValue(reader) as object) : undefined,
+    eventTimer: has & HAS_EVENT_TIMER ? reader.float() : undefined,
+    wallTimer: has & HAS_WALL_TIMER ? reader.float() : undefined,
+  }
+}
