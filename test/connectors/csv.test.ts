@@ -1,0 +1,215 @@
+import { describe, expect, test } from 'vitest'
+import type { CellType } from '../../dist/connectors/read/options.js'
+import { folderWith, readFrom, readText } from './drive.js'
+
+async function readColumn(cells: string[], type?: CellType) {
+  const text = `n;v\n${cells.map((cell, index) => `${index};${cell}\n`).join('')}`
+  const read = await readText('a.csv', text, type && { types: { v: type } })
+  return { ...read, values: read.records.map((record) => record.v) }
+}
+
+describe('types', () => {
+  test.each([
+    [
+      ['1', '-2.5', '1e3', '2.5E-2', '', ' 7 '],
+      [1, -2.5, 1000, 0.025, null, 7],
+    ],
+    [
+      ['True', 'FALSE', 'true', ''],
+      [true, false, true, null],
+    ],
+    [
+      ['1', '9007199254740993', ''],
+      [1n, 9007199254740993n, null],
+    ],
+    [
+      ['0.30000000000000004', '0.10000000000000001'],
+      [0.30000000000000004, 0.1],
+    ],
+    [
+      ['12,5', '1,234', '1.234,5', '1\u00a0234,5', '3'],
+      [12.5, 1.234, 1234.5, 1234.5, 3],
+    ],
+    [
+      ['1,234.5', '1,234', '−2'],
+      [1234.5, 1234, -2],
+    ],
+    [
+      ['', ''],
+      [null, null],
+    ],
+  ])('%j is inferred', async (cells, values) => {
+    expect(await readColumn(cells)).toMatchObject({ values, dead: [], warnings: [] })
+  })
+
+  test.each([
+    [['123', '00123', '']],
+    [['+4712345678', '1']],
+    [['9007199254740993', '1.5']],
+    [['0.12345678901234567890123', '1']],
+    [['1e999', '1e-999']],
+    [['true', '1']],
+    [['1,234', '5']],
+    [['1,5', '1.5']],
+    [['0x10', ' padded ']],
+    [['2024-01-02']],
+  ])('%j stays text, since another type would change it', async (cells) => {
+    expect((await readColumn(cells)).values).toEqual(cells)
+  })
+
+  test('the last row decides the type of the first, and a warning names it', async () => {
+    const { values, warnings } = await readColumn([...Array(30_000).fill('1'), 'n/a'])
+    expect(new Set(values)).toEqual(new Set(['1', 'n/a']))
+    expect(warnings).toEqual([expect.stringMatching(/"v" is read as text.*line 30002.*"n\/a"/)])
+  })
+
+  test('a column has one type over all the files of a glob', async () => {
+    const { records } = await readFrom(folderWith({ 'a.csv': 'zip\n123\n', 'b.csv': 'zip\n00123\n' }), {
+      path: '*.csv',
+    })
+    expect(records).toEqual([{ zip: '123' }, { zip: '00123' }])
+  })
+
+  test('1,5 between commas may be a list, so it is a number only when asked', async () => {
+    expect(await readText('a.csv', 'a,b\n"1,5",2')).toMatchObject({
+      records: [{ a: '1,5' }],
+      warnings: [expect.stringContaining('"1,5"')],
+    })
+    expect((await readText('a.csv', 'a,b\n"1,5",2', { types: { a: 'number' } })).records).toEqual([{ a: 1.5, b: 2 }])
+  })
+
+  test.each<[CellType, string[], unknown[]]>([
+    ['string', ['1', ''], ['1', '']],
+    ['number', ['007', '+1.5', '', '-inf'], [7, 1.5, null, -Infinity]],
+    ['bigint', ['1', '-02'], [1n, -2n]],
+    ['boolean', ['Yes', '0', 'TRUE'], [true, false, true]],
+  ])('a %s column reads %j', async (type, cells, values) => {
+    expect(await readColumn(cells, type)).toMatchObject({ values, dead: [] })
+  })
+
+  test.each([
+    ['2024-02-01', '2024-02-01'],
+    ['2024-02-01 13:05:06.5', '2024-02-01T13:05:06.5Z'],
+    ['2024-02-01T13:05+02:00', '2024-02-01T11:05Z'],
+    ['2024/2/1 12:05 AM', '2024-02-01T00:05Z'],
+    ['01.02.2024', '2024-02-01'],
+    ['1 Feb 2024', '2024-02-01'],
+    ['February 1, 2024', '2024-02-01'],
+  ])('%s is the date %s', async (cell, iso) => {
+    expect((await readColumn([cell], 'date')).values).toEqual([new Date(iso)])
+  })
+
+  test('the other dates of a column show whether the day comes first', async () => {
+    expect((await readColumn(['01/02/2024', '31/01/2024'], 'date')).values[0]).toEqual(new Date('2024-02-01'))
+    expect((await readColumn(['01/02/2024', '1/31/2024'], 'date')).values[0]).toEqual(new Date('2024-01-02'))
+  })
+
+  test.each<[CellType, string, string]>([
+    ['number', 'n/a', 'not a number'],
+    ['number', '1,234', 'could be 1234 or 1.234'],
+    ['number', '9007199254740993', 'more digits'],
+    ['bigint', '1.5', 'not a whole number'],
+    ['boolean', 'maybe', 'neither'],
+    ['date', '01/02/2024', 'day or the month'],
+    ['date', '2024-02-30', 'not a date'],
+    ['date', '45000', 'not a date'],
+  ])('in a %s column, %s is a dead letter', async (type, cell, cause) => {
+    expect(await readColumn([cell, ''], type)).toMatchObject({
+      values: [null],
+      dead: [{ line: 2, record: `0;${cell}`, message: expect.stringContaining(cause) }],
+    })
+  })
+})
+
+describe('files as people save them', () => {
+  const clean = [
+    { id: 1, name: 'Ann, B', price: 1.5 },
+    { id: 2, name: 'Zoë', price: 2 },
+  ]
+  test.each(
+    Object.entries({
+      'a byte-order mark and CRLF': '\uFEFF"id",name,price\r\n1,"Ann, B",1.5\r\n2,Zoë,"2"\r\n',
+      'CR alone': 'id,name,price\r1,"Ann, B",1.5\r2,Zoë,2\r',
+      'mixed line ends': 'id,name,price\r\n1,"Ann, B",1.5\n2,Zoë,2',
+      'semicolons and decimal commas': 'id;name;price\n1;Ann, B;1,5\n2;Zoë;2\n',
+      tabs: 'id\tname\tprice\n1\tAnn, B\t1.5\n2\tZoë\t2\n',
+      'a sep= line': 'sep=:\nid:name:price\n1:Ann, B:1.5\n2:Zoë:2\n',
+      'empty rows': '\nid,name,price\n\n1,"Ann, B",1.5\n  \n2,Zoë,2\n,,\n',
+      'a title': 'Prices\nid,name,price\n1,"Ann, B",1.5\n2,Zoë,2\n',
+      'padded notes': 'Prices,,\nBy,me,\n,,\nid,name,price\n1,"Ann, B",1.5\n2,Zoë,2\n',
+      'trailing separators': 'id,name,price,\n1,"Ann, B",1.5,\n2,Zoë,2,\n',
+      'trailing separators below the header': 'id,name,price\n1,"Ann, B",1.5,\n2,Zoë,2,\n',
+      'spaces after separators': 'id, name, price\n1, "Ann, B", 1.5\n2, Zoë, 2\n',
+      'spaces around names': 'id ,name ,price \n1,"Ann, B",1.5\n2,Zoë,2\n',
+    }),
+  )('%s', async (_, text) => {
+    const { records, dead } = await readText('a.csv', text)
+    expect({ records, dead }).toEqual({ records: clean, dead: [] })
+  })
+
+  test('a skipped title is named in a warning', async () => {
+    expect((await readText('a.csv', 'Prices\n\na,b\n1,2\n')).warnings).toEqual([
+      expect.stringMatching(/Line 1 .*title/),
+    ])
+  })
+
+  test('a name in types finds its column in another letter case', async () => {
+    expect((await readText('a.csv', 'ZIP\n1\n', { types: { zip: 'string' } })).records).toEqual([{ zip: '1' }])
+  })
+
+  test('columns names the fields of a file with no header', async () => {
+    const { records } = await readText('a.csv', '1;x\n2;y', { columns: ['n', 'text'] })
+    expect(records).toEqual([
+      { n: 1, text: 'x' },
+      { n: 2, text: 'y' },
+    ])
+  })
+
+  test('delimiter overrules what the rows suggest', async () => {
+    expect((await readText('a.csv', 'a;b\n1;2', { delimiter: ',' })).records).toEqual([{ 'a;b': '1;2' }])
+  })
+
+  test('repeated, empty and special names lose no data', async () => {
+    const { records } = await readText('a.csv', 'a,a,,a_2,__proto__,constructor\n1,2,3,4,5,6\n')
+    expect(JSON.stringify(records)).toBe('[{"a":1,"a_3":2,"column_3":3,"a_2":4,"__proto__":5,"constructor":6}]')
+  })
+
+  test('a quoted field keeps its line breaks, however long it is', async () => {
+    const text = 'line, "quoted"\r\n\n'.repeat(20_000)
+    const read = await readText('a.csv', `n,text\n1,"${text.replaceAll('"', '""')}"\n2,x\n`)
+    expect(read).toMatchObject({ records: [{ text }, { text: 'x' }], lines: [2, 40_003], dead: [] })
+  })
+
+  test('a quote that opens no field is text', async () => {
+    expect((await readText('a.csv', 'a,b\n5" pipe,1')).records).toEqual([{ a: '5" pipe', b: 1 }])
+    expect((await readText('a.tsv', 'a\tb\n"Hi" she said\t1')).records).toEqual([{ a: '"Hi" she said', b: 1 }])
+  })
+
+  test('a header that is not UTF-8 is refused by name', async () => {
+    await expect(readText('a.csv', Buffer.from('année,n\n1,2', 'latin1'))).rejects.toThrow(/header.*UTF-8/)
+    await expect(readText('a.csv', Buffer.from('a,n\n1,2', 'utf16le'))).rejects.toThrow(/header.*UTF-8/)
+  })
+})
+
+describe('bad lines', () => {
+  test.each([
+    ['2', 'has 1 field, but the table has 2'],
+    ['2,b,c', 'has 3 fields'],
+    ['2,"open', 'stray quote'],
+    ['"2,open', 'stray quote'],
+    ['2,"a"b', 'stray quote'],
+    ['2,é', 'UTF-8'],
+  ])('%s is a dead letter that spares the lines after it', async (bad, cause) => {
+    expect(await readText('a.csv', Buffer.from(`n,text\n1,a\n${bad}\n3,c\n4,"d\nd"\n5,e\n`, 'latin1'))).toMatchObject({
+      records: [{ n: 1 }, { n: 3 }, { n: 4, text: 'd\nd' }, { n: 5 }],
+      lines: [2, 4, 5, 7],
+      dead: [{ file: 'a.csv', line: 3, message: expect.stringContaining(cause) }],
+    })
+  })
+
+  test.each([10, 10_000])('a quote that never closes spares the %i lines after it', async (count) => {
+    const { records, dead } = await readText('a.csv', `n,text\n1,"open\n${`2,${'x'.repeat(1000)}\n`.repeat(count)}`)
+    expect(records).toHaveLength(count)
+    expect(dead).toMatchObject([{ line: 2, record: '1,"open' }])
+  })
+})
