@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads'
 import { reportOf } from '../../model/errors.js'
 import { ChangePoll } from './change-poll.js'
 import { Connection } from './connection.js'
+import { discard } from './discard.js'
 import { explain } from './failures.js'
 import { prepareSchema } from './migrate.js'
 import { perform } from './perform.js'
@@ -54,6 +55,7 @@ function handle(request: Request): void {
     close()
   } else if (request.kind === 'call') {
     reply(answerOf(() => perform(connection!, request.operation, request.args)))
+    discard(largeBuffersIn(request.args))
     poll?.checkIfDue()
   } else if (request.watching) {
     poll?.start()

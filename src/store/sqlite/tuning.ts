@@ -1,9 +1,12 @@
 const KIB = 1024
 const MIB = 1024 * KIB
 
-/** The bounds and paces of the SQLite store. `docs/store.md` has the measurements behind them. */
+/** The bounds and paces of the SQLite store. */
 export const tuning = {
-  /** Larger pages write large batches faster and single records slower. Fixed when a store is made. */
+  /**
+   * Fixed when a store is made. Against 4 KiB, a commit of 2 MiB is up to twice as fast, and one of a single record
+   * 0.1 ms slower. 64 KiB gains little more, and costs the single record another 0.2 ms.
+   */
   pageBytes: 32 * KIB,
 
   checkpointBytes: 16 * MIB,
