@@ -1,0 +1,181 @@
+import { expect, test } from 'vitest'
+import { ALL_SLOTS } from '../../../dist/model/slots.js'
+import type { Fence } from '../../../dist/model/step.js'
+import type { Store } from '../../../dist/store/store.js'
+import { change, claim, commit, contentsOf, headOf, runtimeOf, start, statusesOf, write } from './actions.js'
+import type { Fresh } from './contract.js'
+import { bytes, inputSpec, moduleSpec, progress, records, step } from './samples.js'
+
+/** Runs the module `a` until it has output, state and an end, and has terminated. */
+async function runToEnd(store: Store): Promise<Fence> {
+  const fence = await start(store, 'a')
+  await commit(
+    store,
+    step(fence, 1, {
+      appends: [records('x')],
+      delta: { stateVersion: 1, slots: [1], bytes: bytes('delta') },
+      snapshots: [{ stateVersion: 1, slot: 2, chunks: [bytes('snapshot')] }],
+      local: bytes('local'),
+      terminates: true,
+      progress: progress({ endMark: 3, finished: true }),
+    }),
+  )
+  return fence
+}
+
+export function catalogContract(fresh: Fresh): void {
+  test('a change raises the version, and modules and streams are added or replaced', async () => {
+    const { store } = await fresh()
+    await change(store, { modules: [moduleSpec('b'), moduleSpec('a')], streams: [{ name: 's', code: 'schema' }] })
+    await change(store, {
+      modules: [moduleSpec('b', { paused: true })],
+      streams: [{ name: 's', structure: { n: 'number' } }],
+    })
+    expect((await store.view()).catalog).toEqual({
+      version: 2,
+      modules: [moduleSpec('a'), moduleSpec('b', { paused: true })],
+      streams: [{ name: 's', structure: { n: 'number' } }],
+    })
+  })
+
+  test('of two changes to one version, one holds and the other changes nothing', async () => {
+    const { store, open } = await fresh()
+    const other = await open()
+    const held = await Promise.all([
+      store.changeCatalog({ version: 0, modules: [moduleSpec('a')] }),
+      other.changeCatalog({ version: 0, modules: [moduleSpec('b')] }),
+    ])
+    expect(held.toSorted()).toEqual([false, true])
+    expect((await store.view()).catalog).toEqual({
+      version: 1,
+      modules: [moduleSpec(held[0] ? 'a' : 'b')],
+      streams: [],
+    })
+  })
+
+  test('a bundle stays while a module or a stream names it', async () => {
+    const { store } = await fresh()
+    await change(store, {
+      code: { shared: bytes('code'), unnamed: bytes('x') },
+      modules: [moduleSpec('a', { code: 'shared' })],
+      streams: [{ name: 'plain' }],
+    })
+    expect(await store.code('shared')).toEqual(bytes('code'))
+    expect(await store.code('unnamed')).toBeUndefined()
+    await change(store, { remove: ['a'], streams: [{ name: 's', code: 'shared' }] })
+    expect(await store.code('shared')).toEqual(bytes('code'))
+    await change(store, { streams: [{ name: 's' }] })
+    expect(await store.code('shared')).toBeUndefined()
+  })
+
+  test('every stream that was written, declared or ever named has a head, by name', async () => {
+    const { store } = await fresh()
+    await write(store, 'written', ['x'])
+    await change(store, { modules: [moduleSpec('m', { inputs: [inputSpec('in')] })], streams: [{ name: 'declared' }] })
+    await change(store, { remove: ['m'] })
+    expect((await store.view()).heads.map(({ stream }) => stream)).toEqual([
+      'declared',
+      'in',
+      'm.dead',
+      'out',
+      'written',
+    ])
+    expect(await headOf(store, 'in')).toEqual({
+      stream: 'in',
+      seq: 0,
+      offset: 0,
+      bytes: 0,
+      ended: false,
+      storedAt: null,
+      watermark: null,
+      producers: [],
+    })
+  })
+
+  test('each module has a runtime, by name, with no claim and no instances at first', async () => {
+    const { store } = await fresh()
+    await change(store, { modules: [moduleSpec('b'), moduleSpec('a')] })
+    expect((await store.view()).modules).toEqual(
+      ['a', 'b'].map((name) => ({ name, host: null, epoch: 0, terminated: false, instances: [] })),
+    )
+  })
+
+  test('a replaced module keeps its claim, is active where it is new, and leaves other streams', async () => {
+    const { store } = await fresh()
+    const fence = await start(store, 'a', { outputs: ['kept', 'dropped'] })
+    await commit(store, step(fence, 1, { progress: progress({ endMark: 1 }) }))
+    await change(store, { modules: [moduleSpec('a', { outputs: ['kept', 'new'] })] })
+    const statuses = await Promise.all(['kept', 'dropped', 'new', 'a.dead'].map((stream) => statusesOf(store, stream)))
+    expect(statuses).toEqual([{ a: 'ended' }, {}, { a: 'active' }, { a: 'ended' }])
+    expect(await commit(store, step(fence, 2))).toEqual(['committed'])
+  })
+
+  test('a removed module loses its claim, instances, state and place as a producer, and its streams stay', async () => {
+    const { store } = await fresh()
+    const fence = await runToEnd(store)
+    await change(store, { remove: ['a'] })
+    expect(await store.view()).toMatchObject({ catalog: { modules: [] }, modules: [] })
+    expect(await commit(store, step(fence, 2))).toEqual(['refused'])
+    expect(await statusesOf(store)).toEqual({})
+    expect(await contentsOf(store)).toEqual(['x', '<end>'])
+
+    await change(store, { modules: [moduleSpec('a')] })
+    expect(await claim(store, 'a')).toMatchObject({ terminated: false, instances: [] })
+    expect(await store.loadState('a', ALL_SLOTS)).toEqual({ snapshots: [], deltas: [] })
+  })
+
+  test('a reset module starts from nothing, and passes its first end on again', async () => {
+    const { store } = await fresh()
+    const fence = await runToEnd(store)
+    await change(store, { reset: ['a'] })
+    expect(await runtimeOf(store, 'a')).toEqual({ name: 'a', host: null, epoch: 0, terminated: false, instances: [] })
+    expect(await commit(store, step(fence, 2))).toEqual(['refused'])
+    expect(await store.loadState('a', ALL_SLOTS)).toEqual({ snapshots: [], deltas: [] })
+    expect(await statusesOf(store)).toEqual({ a: 'active' })
+
+    await commit(
+      store,
+      step(await start(store, 'a'), 1, { appends: [records('y')], progress: progress({ endMark: 1 }) }),
+    )
+    expect(await contentsOf(store)).toEqual(['x', '<end>', 'y', '<end>'])
+  })
+
+  test('a revived module loses its claim and its termination, and keeps its place and state', async () => {
+    const { store } = await fresh()
+    const fence = await runToEnd(store)
+    await change(store, { revive: ['a'] })
+    expect(await commit(store, step(fence, 2))).toEqual(['refused'])
+    expect(await statusesOf(store)).toEqual({ a: 'active' })
+    expect(await claim(store, 'a', 'other')).toMatchObject({
+      terminated: false,
+      instances: [{ progress: progress({ endMark: 3 }), local: bytes('local') }],
+    })
+    expect(await store.loadState('a', ALL_SLOTS)).toMatchObject({ snapshots: [{ slot: 2 }], deltas: [{ slots: [1] }] })
+  })
+
+  test('a cleared stream starts again from 0, with its producers and without its idempotency keys', async () => {
+    const { store } = await fresh()
+    const fence = await start(store, 'a')
+    await write(store, 'other', ['kept'])
+    await write(store, 'out', ['x'], 'key')
+    await commit(store, step(fence, 1, { progress: progress({ endMark: 1, watermark: 9 }) }))
+    await change(store, { clear: ['out'] })
+    expect(await headOf(store)).toMatchObject({
+      seq: 0,
+      offset: 0,
+      bytes: 0,
+      ended: false,
+      storedAt: null,
+      watermark: null,
+      producers: [{ module: 'a' }],
+    })
+    expect(await write(store, 'out', ['y'], 'key')).toEqual({ offset: 0, count: 1, repeated: false })
+    expect([await contentsOf(store), await contentsOf(store, 'other')]).toEqual([['y'], ['kept']])
+  })
+
+  test('names that the catalog does not hold are passed over', async () => {
+    const { store } = await fresh()
+    await change(store, { remove: ['a'], reset: ['b'], revive: ['c'], clear: ['d'] })
+    expect(await store.view()).toMatchObject({ heads: [], modules: [] })
+  })
+}

@@ -1,0 +1,8 @@
+import { openStore } from '../../../dist/store/open.js'
+import { storeContract } from '../contract/contract.js'
+import { newFolder } from './scratch.js'
+
+storeContract(async () => {
+  const folder = newFolder()
+  return () => openStore(folder)
+})
