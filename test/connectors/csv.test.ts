@@ -140,6 +140,7 @@ describe('files as people save them', () => {
       'trailing separators': 'id,name,price,\n1,"Ann, B",1.5,\n2,Zoë,2,\n',
       'trailing separators below the header': 'id,name,price\n1,"Ann, B",1.5,\n2,Zoë,2,\n',
       'spaces after separators': 'id, name, price\n1, "Ann, B", 1.5\n2, Zoë, 2\n',
+      'spaces after most separators': 'id, name, price\n1,"Ann, B", 1.5\n2, Zoë, 2\n',
       'spaces around names': 'id ,name ,price \n1,"Ann, B",1.5\n2,Zoë,2\n',
     }),
   )('%s', async (_, text) => {
@@ -151,6 +152,17 @@ describe('files as people save them', () => {
     expect((await readText('a.csv', 'Prices\n\na,b\n1,2\n')).warnings).toEqual([
       expect.stringMatching(/Line 1 .*title/),
     ])
+  })
+
+  test('a header with an unnamed first column is not taken for a title', async () => {
+    expect((await readText('a.csv', ',a,b\nx,NA,y\nz,1,w\n')).records[0]).toEqual({ column_1: 'x', a: 'NA', b: 'y' })
+  })
+
+  test('amounts with a unit stay text, and a warning says so', async () => {
+    expect(await readColumn(['$5', '7 %'])).toMatchObject({
+      values: ['$5', '7 %'],
+      warnings: [expect.stringContaining('"$5"')],
+    })
   })
 
   test('a name in types finds its column in another letter case', async () => {

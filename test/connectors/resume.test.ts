@@ -60,6 +60,11 @@ test('a JSON array that was extended is read on', async () => {
   expect(read).toMatchObject({ records: [{ n: 2 }], dead: [] })
 })
 
+test('the rest of a half-written JSON record is not taken for records', async () => {
+  const read = readChangeAndResume('a.json', '[{"inner":', (file) => appendFileSync(file, '\n{"n":1}}]'))
+  await expect(read).rejects.toThrow(RESET)
+})
+
 test('a last line that grew after it was read is an error, not a second record', async () => {
   const read = readChangeAndResume('a.csv', 'n\n12', (file) => appendFileSync(file, '34\n'))
   await expect(read).rejects.toThrow(/had no line break.*watershed reset read/)

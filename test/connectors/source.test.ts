@@ -78,6 +78,11 @@ describe('unreadable input', () => {
     expect((await readFrom(folder, { path: 'a.json' }, first.yields[0]!.position)).dead).toEqual([])
   })
 
+  test('an array in an NDJSON file names the format that reads it', async () => {
+    const { dead } = await readText('a.ndjson', '[\n{"a":1},\n]\n')
+    expect(dead.map(({ message }) => message)).toEqual(Array(3).fill(expect.stringContaining("format 'json'")))
+  })
+
   const long = 'x'.repeat(limits.recordBytesMax + 200_000)
   test.each([
     ['a.ndjson', `{"line":"a"}\n\n{"line":"${long}"}\n{"line":"b"}\n`],

@@ -46,7 +46,7 @@ export class Batch {
     try {
       value = parse(text)
     } catch (error) {
-      if (text.trim() !== '') this.refuse({ found: text, fact: `cannot be read. ${(error as Error).message}` }, line)
+      if (text.trim() !== '') this.refuse({ found: text, fact: notJson(text, error as Error) }, line)
       return
     }
     if (isPlainObject(value)) this.add(value, line)
@@ -59,6 +59,12 @@ export class Batch {
     error.stack = `${error.name}: ${error.message}`
     this.dead.push({ record: found.slice(0, KEPT_LENGTH_MAX), error, file: this.file, line })
   }
+}
+
+function notJson(text: string, error: Error): string {
+  return /^(?:[[\]{}]|\s*\[?\{.*\},)\s*$/.test(text)
+    ? `is part of a JSON document that spans several lines. Read that with the format 'json'.`
+    : `cannot be read. ${error.message}`
 }
 
 function notARecord(value: unknown): string {

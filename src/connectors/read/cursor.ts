@@ -18,6 +18,8 @@ export interface Place {
   openLine?: boolean
   /** In a JSON file: inside the outer array, and whether its missing end has been reported. */
   array?: 'open' | 'reported'
+  /** A JSON value ran into the end of the file, so nothing may follow: its inner objects would pass for records. */
+  openValue?: boolean
 }
 
 /** A window on an input: bytes come in at its end, and are counted into `place` as they leave at its front. */
@@ -73,7 +75,13 @@ export class Cursor {
     }
     if (this.place.bytes !== place.bytes || this.place.checksum !== place.checksum) return false
     this.place = { ...place }
+    if (place.openValue) return this.isAtEnd()
     return !place.openLine || this.#closeLine()
+  }
+
+  async isAtEnd(): Promise<boolean> {
+    while (this.window.length === 0 && !this.ended) await this.fill()
+    return this.window.length === 0
   }
 
   async close(): Promise<void> {

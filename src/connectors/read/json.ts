@@ -79,6 +79,7 @@ async function readValue(cursor: Cursor, batch: Batch, indent: number): Promise<
   if (fault === undefined) batch.addJson(bytes.toString(), cursor.place.line)
   else batch.refuse(fault, cursor.place.line)
   cursor.consume(bytes.length, value.lineBreaks)
+  cursor.place.openValue = end === -1
   // The dead letter of a value that ran into the end of the file stands for the missing bracket too.
   if (end === -1 && cursor.place.array !== undefined) cursor.place.array = 'reported'
 }

@@ -79,8 +79,7 @@ export async function verifyMarks(
     }
     const cursor = await openAt(file, mark, context)
     try {
-      while (cursor.window.length === 0 && !cursor.ended) await cursor.fill()
-      marks.set(file.path, { ...mark, stamp: file.stamp, atEnd: mark.atEnd && cursor.window.length === 0 })
+      marks.set(file.path, { ...mark, stamp: file.stamp, atEnd: mark.atEnd && (await cursor.isAtEnd()) })
     } finally {
       await cursor.close()
     }

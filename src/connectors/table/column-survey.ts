@@ -5,6 +5,7 @@ import { fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
 
 /** After this many cells of text, and more of them than of anything else, the rest need not be looked at. */
 const PLAINLY_TEXT = 100
+const AMOUNT = /^(?:-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d.,]*\s?[\p{Sc}%])$/u
 const CODE = /^[+0]\d+$/
 
 type Kind =
@@ -12,7 +13,7 @@ type Kind =
   | 'point' // a number with a decimal point
   | 'comma' // a number with a decimal comma
   | 'either' // 1,234: a number only if other cells show the decimal mark
-  | 'unsure' // 1,5 where it may be a list
+  | 'unsure' // $5, or 1,5 where it may be a list
   | 'code' // 00123
 
 export interface Sighting {
@@ -89,7 +90,7 @@ function kindOf(text: string, allowsDecimalComma: boolean): Kind {
     return /\d\D\d{3}$/.test(text) && !/e/i.test(text) ? 'either' : 'number'
   }
   const withComma = text.includes(',') ? respell(text, ',') : undefined
-  if (withComma === undefined) return CODE.test(text) ? 'code' : 'text'
+  if (withComma === undefined) return CODE.test(text) ? 'code' : AMOUNT.test(text) ? 'unsure' : 'text'
   if (!fitsNumber(withComma)) return 'text'
   return allowsDecimalComma || text.includes('.') ? 'comma' : 'unsure'
 }

@@ -11,7 +11,8 @@ export function findHeader(rows: Row[]): number {
   let filledAbove = 0
   for (let index = 1; index < Math.min(rows.length - 1, TITLE_ROWS_MAX); index++) {
     const above = rows[index - 1]!
-    filledAbove = Math.max(filledAbove, filledIn(cellsOf(above)))
+    if (above.fault !== undefined) return 0
+    filledAbove = Math.max(filledAbove, filledIn(above.cells))
     const cells = cellsOf(rows[index])
     if (filledAbove > Math.max(2, cells.length / 2) || filledIn(cells) <= filledAbove) continue
     const below = rows.slice(index + 1).map(cellsOf)
@@ -22,7 +23,9 @@ export function findHeader(rows: Row[]): number {
       (cell, column) =>
         cell !== '' && below.every((row) => isNumberOrAbsent(row, column)) && below.some((row) => row[column]),
     )
-    if (isSetOff || isOverNumbers) return index
+    // A header such as `,a,b` has as many fields as its rows, and fills most of them.
+    const isAboveSparse = above.cells.length < cells.length || filledAbove < cells.length / 2
+    if (isSetOff ? isAboveSparse || above.cells[0] !== '' : isAboveSparse && isOverNumbers) return index
   }
   return 0
 }

@@ -26,12 +26,17 @@ export async function findLayout(input: Input, format: Format, options: ReadFile
   const head = await readHead(input)
   if (head === undefined) return undefined
   const declared = SEPARATOR_LINE.exec(head.lines[0]!)?.[1]
+  const dialectOf = (delimiter: string) => ({
+    delimiter,
+    isSpaced: isSpaced(head, delimiter),
+    quotesMayBeText: format === 'tsv',
+  })
   const sample = (delimiter: string): Row[] => {
-    const dialect = { delimiter, quotesMayBeText: format === 'tsv', widthMin: 1, widthMax: Number.POSITIVE_INFINITY }
+    const dialect = { ...dialectOf(delimiter), widthMin: 1, widthMax: Number.POSITIVE_INFINITY }
     return new RowSplitter(dialect).split(head, declared === undefined ? 0 : 1, head.lines.length).rows
   }
   const given = options.delimiter ?? declared ?? (format === 'tsv' ? '\t' : undefined)
-  const delimiter = withSpace(given ?? likeliestDelimiter(sample, options), head)
+  const delimiter = given ?? likeliestDelimiter(sample, options)
   const rows = sample(delimiter)
   if (rows.length === 0) return undefined
 
@@ -41,8 +46,7 @@ export async function findLayout(input: Input, format: Format, options: ReadFile
   const widthMax = widthWithTrailing(named.length, rows.slice(at + 1))
   const cells = Array.from({ length: widthMax }, (_, index) => named[index] ?? '')
   return {
-    delimiter,
-    quotesMayBeText: format === 'tsv',
+    ...dialectOf(delimiter),
     widthMin: cells.findLastIndex((cell) => cell !== '') + 1,
     widthMax,
     names: nameColumns(cells, Object.keys(options.types ?? {})),
@@ -87,12 +91,11 @@ function likeliestDelimiter(sample: (delimiter: string) => Row[], { columns }: R
   return best.fitting > 0 ? best.delimiter : ','
 }
 
-/** In a file typed as `a, b, c` on every line, the space belongs to the delimiter. */
-function withSpace(delimiter: string, head: LineBlock): string {
+/** Whether a space follows every delimiter, the first line's included, that no quote or line break does. */
+function isSpaced(head: LineBlock, delimiter: string): boolean {
   const unquoted = head.lines.join('\n').replace(/"[^"]*"/g, '""')
-  const [, ...afterDelimiters] = unquoted.split(delimiter)
-  const isSpaced = afterDelimiters.length > 0 && afterDelimiters.every((text) => text.startsWith(' '))
-  return isSpaced ? `${delimiter} ` : delimiter
+  const fields = unquoted.split(delimiter).slice(1)
+  return fields[0]?.startsWith(' ') === true && fields.every((field) => /^(?:[ "\r\n]|$)/.test(field))
 }
 
 /** Some programs end each row, but not the header, with a delimiter. */

@@ -95,7 +95,7 @@ export async function planTables(
 async function survey(input: Input, layout: Layout, surveys: Map<string, ColumnSurvey>, signal?: AbortSignal) {
   const columns = layout.names.map((name) => surveys.get(name))
   const unsettled = () => columns.flatMap((column, index) => (column?.isSettled === false ? [{ column, index }] : []))
-  const hasSemicolons = layout.delimiter.startsWith(';')
+  const hasSemicolons = layout.delimiter === ';'
   const cursor = new Cursor(input)
   try {
     for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {

@@ -6,6 +6,8 @@ import { consumeLines, type LineBlock, peekLines, withoutCr } from '../read/line
 
 export interface Dialect {
   delimiter: string
+  /** Typed as `a, b, c`: one space after a delimiter belongs to it. */
+  isSpaced: boolean
   /** Many TSV files know no quoting: there a quote that opens no proper field is text. */
   quotesMayBeText: boolean
   widthMin: number
@@ -43,9 +45,12 @@ export async function* readRows(cursor: Cursor, dialect: Dialect, firstLine: num
  */
 export class RowSplitter {
   readonly #parser: Papa.Parser
+  readonly #fieldStart: RegExp
 
   constructor(readonly dialect: Dialect) {
     this.#parser = new Papa.Parser({ delimiter: dialect.delimiter, newline: '\n' })
+    const delimiter = `\\u${dialect.delimiter.charCodeAt(0).toString(16).padStart(4, '0')}`
+    this.#fieldStart = new RegExp(`(?:(${delimiter}) ?|^)((?:"[^"]*"?)*)`, 'g')
   }
 
   /** Stops before a row whose quoted field goes on past the block, if it begins at index `waitFrom` or later. */
@@ -66,7 +71,7 @@ export class RowSplitter {
   }
 
   #isEmpty(line: string): boolean {
-    for (const character of line) if (!this.dialect.delimiter.includes(character) && character.trim()) return false
+    for (const character of line) if (character !== this.dialect.delimiter && character.trim()) return false
     return true
   }
 
@@ -87,7 +92,7 @@ export class RowSplitter {
       if (isStray && !quotesMayBeText) row = { line, lineCount: 1, fault: { found: text, fact: STRAY_QUOTE } }
       else if (isStray) row = undefined
     }
-    row ??= this.#measure(text.split(delimiter), text, line, 1)
+    row ??= this.#measure(this.#unspaced(text).split(delimiter), text, line, 1)
     for (let at = index; block.faults !== undefined && at < index + row.lineCount; at++) {
       const fault = block.faults.get(at)
       if (fault !== undefined) return { line, lineCount: row.lineCount, fault }
@@ -111,8 +116,12 @@ export class RowSplitter {
 
   #parse(text: string): { cells: string[]; error: string | undefined } {
     // The parser allows spaces after a closing quote only before a delimiter or a line break.
-    const { data, errors } = this.#parser.parse(`${text}\n`, 0, false) as Papa.ParseResult<string[]>
+    const { data, errors } = this.#parser.parse(`${this.#unspaced(text)}\n`, 0, false) as Papa.ParseResult<string[]>
     return { cells: data[0] ?? [], error: errors[0]?.code }
+  }
+
+  #unspaced(text: string): string {
+    return this.dialect.isSpaced ? text.replace(this.#fieldStart, '$1$2') : text
   }
 
   #measure(cells: string[], text: string, line: number, lineCount: number): Row {
