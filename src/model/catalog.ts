@@ -1,3 +1,5 @@
+import type { Position } from './log.js'
+
 /** The wanted state of a system. Hosts converge on it. */
 export interface Catalog {
   /** Raised by every change. */
@@ -9,15 +11,15 @@ export interface Catalog {
 export type ModuleKind = 'module' | 'source' | 'sink'
 
 export interface InputSpec {
-  /** Names the input's position: the stream's name, with `#2` for its second use in a module. */
+  /** Names the input's position: the stream's name, and which use of it in the module this is, as in `words#1`. */
   id: string
   stream: string
   policy: 'round-robin' | 'keyed' | 'broadcast'
   /** How the key is made, as text, so that a change is noticed. */
   key?: string
   feedback: boolean
-  /** `from` as it stood when the module was added or reset: the first entry to read. */
-  startSeq: number
+  /** `from` as it stood when the module was added or reset. */
+  start: Position
   /** Entries stored earlier than this are passed over. */
   startAt?: number
 }
@@ -41,12 +43,15 @@ export interface ModuleSpec {
   definedInstances: number
   /** Why the instance count cannot change, if it cannot. */
   fixedBecause?: string
-  stateful: boolean
+  /** What it stores for each key: `keys` is no more than that the key was seen, which `onEnd` needs. */
+  keeps: 'state' | 'keys' | 'nothing'
   /** A source that is sure to end. */
   finite: boolean
   stateVersion: number
   /** Part of `ctx.id`. Differs after each `reset`, and after a module is removed and added again. */
   generation: number
+  /** What inputs that it no longer has had added to its end mark, which must never fall. */
+  endBase: number
   paused: boolean
 }
 

@@ -36,6 +36,11 @@ export function reportOf(thrown: unknown): ErrorReport {
 
 const KINDS = new Map([WatershedError, UsageError, ValueError].map((kind) => [kind.name, kind]))
 
+/** By name, since an error loses its class between threads. */
+export function isOurs(error: Error): boolean {
+  return KINDS.has(error.name)
+}
+
 export function errorFrom(report: ErrorReport): Error {
   const error = new (KINDS.get(report.name) ?? Error)(report.message)
   error.name = report.name

@@ -37,4 +37,6 @@ export const limits = {
   leaseMs: 8_000,
   /** How long user code may take to finish its step and close, before its worker is ended. */
   stopMsMax: 10_000,
+  /** How long `add` lets a file load, and its modules open. */
+  openMsMax: 120_000,
 } as const

@@ -21,9 +21,13 @@ export interface Entry {
 export interface Position {
   seq: number
   row: number
+  /** Of the first record after the prefix. */
+  offset: number
   /** The last entry of the prefix is an end. */
   ended: boolean
 }
+
+export const BEGINNING: Position = { seq: 0, row: 0, offset: 0, ended: false }
 
 export function comparePositions(a: Position, b: Position): number {
   return a.seq - b.seq || a.row - b.row

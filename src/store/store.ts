@@ -42,6 +42,8 @@ export interface Store {
   /** Gives up a claim, if it is the latest. Nothing more commits under it. */
   release(module: string, epoch: number): Promise<void>
   loadState(module: string, slots: readonly Slot[]): Promise<StoredState>
+  /** The committed `local` of one instance. */
+  loadLocal(module: string, rank: number): Promise<Uint8Array | undefined>
   /**
    * Commits steps, in order, in one transaction, with an outcome for each.
    *
@@ -90,6 +92,11 @@ export interface ModuleRuntime {
   terminated: boolean
   /** By rank; none before the first `assign`. */
   instances: Progress[]
+}
+
+/** It was terminated, and all its instances have done their last work. */
+export function isFinished({ terminated, instances }: ModuleRuntime): boolean {
+  return terminated && instances.every((progress) => progress.finished)
 }
 
 export interface CatalogChange {

@@ -48,6 +48,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions): P
     assign: quiet('assign'),
     release: watched('release'),
     loadState: quiet('loadState'),
+    loadLocal: quiet('loadLocal'),
     commit: watched('commit'),
     heartbeat: quiet('heartbeat'),
     requestStop: watched('requestStop'),

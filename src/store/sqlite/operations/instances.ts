@@ -14,6 +14,10 @@ export function loadInstances(db: Connection, module: string): StoredInstance[] 
   })
 }
 
+export function loadLocal(db: Connection, module: string, rank: number): Uint8Array | undefined {
+  return loadInstances(db, module)[rank]?.local
+}
+
 /** A rank that stays keeps its step number, so that a step that is sent again in this epoch is still known. */
 export function replaceInstances(db: Connection, module: string, instances: readonly StoredInstance[]): void {
   db.run('DELETE FROM instances WHERE module = ? AND rank >= ?', module, instances.length)

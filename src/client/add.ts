@@ -1,0 +1,121 @@
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { isDeepStrictEqual } from 'node:util'
+import type { Args } from '../define/types.js'
+import type { Inspected } from '../host/code/inspection.js'
+import { Inspector } from '../host/code/inspector.js'
+import { inFlowOrder, producersOf } from '../manager/graph.js'
+import { upgraded } from '../manager/upgrade.js'
+import { type Catalog, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
+import { didYouMean, UsageError } from '../model/errors.js'
+import { storedCopyOf } from '../records/value.js'
+import type { View } from '../store/store.js'
+import { headOf, runtimeOf, type Session } from './session.js'
+import { startingAt, startPlace } from './start-place.js'
+import type { AddResult, ModuleFile } from './types.js'
+
+/** `run` starts its modules at once and ends when they have, so it needs no trial and allows no unwritten input. */
+export type Purpose = 'add' | 'run'
+
+export async function addFiles(
+  session: Session,
+  files: ModuleFile | readonly ModuleFile[],
+  args: Args,
+  purpose: Purpose,
+): Promise<AddResult> {
+  session.refuseIfClosed()
+  const request = { files: pathsOf(files), args: storedCopyOf(args), directory: process.cwd() }
+  const inspector = new Inspector()
+  try {
+    const inspected = await inspector.inspect(request)
+    let result!: AddResult
+    await session.change(async (view) => {
+      const current = (name: string): ModuleSpec | undefined => view.catalog.modules.find((each) => each.name === name)
+      const specs = await specsOf(session, view, inspected)
+      const all = [...view.catalog.modules.filter((old) => !specs.some(({ name }) => name === old.name)), ...specs]
+      inFlowOrder(all)
+      const warnings = specs.flatMap((spec) => unwrittenInputs(spec, all, view))
+      if (purpose === 'run' && warnings.length > 0) throw new UsageError(warnings.join('\n'))
+
+      const modules = specs.filter((spec) => !isDeepStrictEqual(spec, current(spec.name)))
+      const streams = changedStreams(view.catalog, inspected, specs)
+      const changeOf = (spec: ModuleSpec) =>
+        !current(spec.name) ? 'added' : modules.includes(spec) ? 'upgraded' : 'unchanged'
+      result = { modules: specs.map((spec) => ({ name: spec.name, change: changeOf(spec) })), warnings }
+      if (modules.length === 0 && streams.length === 0) return undefined
+
+      const trials = modules.map(async (spec) => {
+        // Opening a sink undoes its unfinished writes, which must not happen beside the running one.
+        const known = spec.kind === 'sink' && current(spec.name) !== undefined
+        const local = known ? await session.store.loadLocal(spec.name, 0) : undefined
+        return { spec, opens: purpose === 'add' && !known, local }
+      })
+      await inspector.attempt(await Promise.all(trials))
+      const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
+      const revive = modules.map(({ name }) => name).filter((name) => runtimeOf(view, name)?.terminated)
+      return { code, modules, streams, revive }
+    })
+    return result
+  } finally {
+    await inspector.close()
+  }
+}
+
+function pathsOf(files: ModuleFile | readonly ModuleFile[]): string[] {
+  const paths = [files].flat().map((file) => {
+    if (typeof file !== 'string' && !(file instanceof URL)) {
+      throw new UsageError(
+        'Give the path or URL of a file that exports the definitions: a closure cannot enter a worker.',
+      )
+    }
+    const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : resolve(file)
+    const found = statSync(path, { throwIfNoEntry: false })
+    if (found?.isFile()) return path
+    throw new UsageError(`${path} ${found ? 'is not a file' : 'does not exist'}. Give a .ts, .mts, .js or .mjs file.`)
+  })
+  if (paths.length === 0) throw new UsageError('Give at least one file of modules.')
+  return [...new Set(paths)]
+}
+
+function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<ModuleSpec[]> {
+  const specs = drafts.map(async ({ spec, from }) => {
+    const inputs = spec.inputs.map(async (input, index) =>
+      startingAt(input, await startPlace(session.store, view, input.stream, from[index]!)),
+    )
+    const placed = { ...spec, inputs: await Promise.all(inputs) }
+    const current = view.catalog.modules.find((each) => each.name === spec.name)
+    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances, view.heads) : placed
+  })
+  return Promise.all(specs)
+}
+
+function unwrittenInputs(spec: ModuleSpec, all: ModuleSpec[], view: View): string[] {
+  const written = [...all.flatMap(producedBy), ...view.heads.filter((head) => head.seq > 0).map((head) => head.stream)]
+  return spec.inputs
+    .filter(({ stream }) => producersOf(stream, all).length === 0 && headOf(view, stream).seq === 0)
+    .map(({ stream }) => {
+      const hint = didYouMean(stream, written) || ` Add a module that does, or use "watershed write ${stream}".`
+      return `Module "${spec.name}" reads the stream "${stream}", which nothing writes.${hint}`
+    })
+}
+
+/**
+ * A schema is the one of the file that last wrote or defined the stream. A file that only reads it leaves it alone,
+ * since a new schema restarts the stream's producers.
+ */
+function changedStreams(catalog: Catalog, { streams }: Inspected, specs: ModuleSpec[]): StreamSpec[] {
+  const replaced = catalog.modules.filter((old) => specs.some(({ name }) => name === old.name)).map((old) => old.code)
+  const names = [...new Set([...streams.map(({ name }) => name), ...specs.flatMap((spec) => spec.outputs)])]
+  return names.flatMap((name) => {
+    const stored = catalog.streams.find((stream) => stream.name === name)
+    const writes = (stream: StreamSpec): boolean =>
+      specs.some((spec) => spec.code === stream.code && spec.outputs.includes(name))
+    const offered = streams.filter((stream) => stream.name === name && stream.code !== undefined)
+    const given = offered.find(writes) ?? offered[0]
+    const ownsIt = stored?.code === undefined || replaced.includes(stored.code)
+    const onlyReads = given && !writes(given) && specs.some((spec) => spec.code === given.code)
+    const wanted = given ? (ownsIt || !onlyReads ? given : stored) : ownsIt ? { name } : stored
+    return isDeepStrictEqual(wanted, stored) ? [] : [wanted!]
+  })
+}

@@ -1,0 +1,62 @@
+import { inFlowOrder } from '../manager/graph.js'
+import type { ModuleSpec } from '../model/catalog.js'
+import { endReached, lowestPosition } from '../model/progress.js'
+import { isFinished, type View } from '../store/store.js'
+import { headOf, runtimeOf } from './session.js'
+import { hasEnded, reportOf } from './status.js'
+
+/** Whether a source has ended since it was last started. */
+export function sourceHasEnded(view: View, module: string): boolean {
+  const { host, epoch, instances } = runtimeOf(view, module)!
+  // A host that is up is about to ask it for more.
+  if (host === null) return view.hosts.length === 0 && hasEnded(view, module)
+  return instances.length > 0 && instances.every((progress) => progress.endMark === epoch)
+}
+
+/** Whether a module has passed the heads that its inputs had in `target`, and owes no work for an end. */
+export function hasCaughtUp(view: View, spec: ModuleSpec, target: View): boolean {
+  const runtime = runtimeOf(view, spec.name)!
+  if (spec.paused || isFinished(runtime)) return true
+  if (spec.kind === 'source') return sourceHasEnded(view, spec.name)
+  const { instances, terminated, host } = runtime
+  // Until a host has dealt its slots anew, it is not yet the module that was asked for.
+  if (terminated || (view.hosts.length > 0 && (host === null || instances.length !== spec.instances))) return false
+  const passed = spec.inputs.every(
+    (input) =>
+      lowestPosition(input, instances).seq >=
+      Math.min(headOf(target, input.stream).seq, headOf(view, input.stream).seq),
+  )
+  const owesEnd = instances.some((progress) =>
+    progress.groups.some((group) => (endReached(spec, progress, group) ?? group.endMark) !== group.endMark),
+  )
+  return passed && !owesEnd
+}
+
+/**
+ * Follows a wave through the modules: each must pass what its producers had written when they caught up.
+ * So it comes to an end even while new records keep arriving.
+ */
+export class CatchUp {
+  private readonly done = new Set<string>()
+  private target: { module: string; view: View } | undefined
+
+  /** The module that it now waits for, if any. */
+  behind(view: View): ModuleSpec | undefined {
+    const modules = inFlowOrder(view.catalog.modules)
+    for (const spec of modules) {
+      if (this.done.has(spec.name)) continue
+      if (this.target?.module !== spec.name) this.target = { module: spec.name, view }
+      const quiet = spec.kind === 'source' && !spec.finite && reportOf(view, spec.name)?.waiting
+      if (!quiet && !hasCaughtUp(view, spec, this.target.view)) return spec
+      this.done.add(spec.name)
+    }
+    // Around a cycle the wave must go again, until nothing comes back.
+    const cyclic = modules.some((spec) => spec.inputs.some((input) => input.feedback))
+    const looping = modules.find((spec) => cyclic && spec.kind !== 'source' && !hasCaughtUp(view, spec, view))
+    if (looping) {
+      for (const spec of modules) if (spec.kind !== 'source') this.done.delete(spec.name)
+      this.target = undefined
+    }
+    return looping
+  }
+}

@@ -1,0 +1,80 @@
+import { checkValue, instanceCount, required } from '../define/check.js'
+import { MACHINE } from '../host/machine.js'
+import { reachOf } from '../manager/reset.js'
+import type { ModuleSpec } from '../model/catalog.js'
+import { UsageError } from '../model/errors.js'
+import { BEGINNING } from '../model/log.js'
+import { headOf, runtimeOf, type Session, specOf } from './session.js'
+import { startingAt, startPlace } from './start-place.js'
+import type { ResetOptions } from './types.js'
+
+export async function pause(session: Session, module: string): Promise<void> {
+  await session.change(async (view) => ({ modules: [{ ...specOf(view, module), paused: true }] }))
+  await session.until((view) => {
+    const stillPaused = view.catalog.modules.some((spec) => spec.name === module && spec.paused)
+    return !stillPaused || runtimeOf(view, module)!.host === null
+  })
+}
+
+export function resume(session: Session, module: string): Promise<void> {
+  return session.change(async (view) => ({
+    modules: [{ ...specOf(view, module), paused: false }],
+    revive: runtimeOf(view, module)!.terminated ? [module] : [],
+  }))
+}
+
+export function remove(session: Session, module: string): Promise<void> {
+  return session.change(async (view) => ({ remove: [specOf(view, module).name] }))
+}
+
+export function scale(session: Session, module: string, instances: number): Promise<void> {
+  return session.change(async (view) => {
+    const spec = specOf(view, module)
+    checkValue('The call to scale', 'instances', instances, required(instanceCount))
+    if (instances === spec.instances) return undefined
+    if (spec.fixedBecause) throw new UsageError(`Module "${module}" cannot be scaled: ${spec.fixedBecause}.`)
+    return { modules: [{ ...spec, instances }] }
+  })
+}
+
+export async function reset(
+  session: Session,
+  module: string,
+  { from, outputs }: ResetOptions,
+): Promise<{ modules: string[]; streams: string[] }> {
+  let done = { modules: [module], streams: [] as string[] }
+  await session.change(async (view) => {
+    const first = specOf(view, module)
+    if (first.kind === 'source' && from !== undefined && from !== 'beginning') {
+      throw new UsageError(`"${module}" is a source, which can only start again from its beginning. Leave out "from".`)
+    }
+    const filled = first.outputs.find((stream) => headOf(view, stream).offset > 0)
+    if (outputs === undefined && filled !== undefined) {
+      throw new UsageError(
+        `Module "${module}" has results in the stream "${filled}", and its new ones would lie beside them. ` +
+          'Give --outputs reset to empty its outputs and reset the modules that read them, or --outputs keep.',
+      )
+    }
+    const reach = outputs === 'reset' ? reachOf(first, view.catalog.modules) : { modules: [first], streams: [] }
+    const restarted = async (spec: ModuleSpec): Promise<ModuleSpec> => {
+      const inputs = spec.inputs.map(async (input) => {
+        if (reach.streams.includes(input.stream)) return startingAt(input, { start: BEGINNING })
+        if (spec !== first || from === undefined) return input
+        return startingAt(input, await startPlace(session.store, view, input.stream, from))
+      })
+      const generation = Math.max(spec.generation + 1, view.now)
+      return { ...spec, inputs: await Promise.all(inputs), generation, endBase: 0 }
+    }
+    done = { modules: reach.modules.map((spec) => spec.name), streams: reach.streams }
+    return { modules: await Promise.all(reach.modules.map(restarted)), reset: done.modules, clear: done.streams }
+  })
+  return done
+}
+
+export async function stopHosts(session: Session): Promise<string[]> {
+  const hosts = (await session.view()).hosts.filter((host) => host.machine === MACHINE)
+  for (const host of hosts) await session.store.requestStop(host.id)
+  session.wrote()
+  await session.until((view) => !view.hosts.some(({ id }) => hosts.some((host) => host.id === id)))
+  return hosts.map((host) => host.name)
+}

@@ -1,0 +1,98 @@
+import { checkValue, required, streamRef } from '../define/check.js'
+import { nameOf } from '../define/stream.js'
+import type { StreamRef } from '../define/types.js'
+import { Host } from '../host/host.js'
+import { openStore } from '../store/open.js'
+import { addFiles } from './add.js'
+import type { Watershed } from './api.js'
+import { checkCall } from './call-rules.js'
+import { pause, remove, reset, resume, scale, stopHosts } from './control.js'
+import { readStream } from './read.js'
+import { run } from './run.js'
+import { Session } from './session.js'
+import { allStates, stateOfKey } from './state.js'
+import { statusOf } from './status.js'
+import { streamsOf } from './streams.js'
+import type { OpenOptions, ReadOptions } from './types.js'
+import { wait } from './wait.js'
+import { Writer } from './write.js'
+
+export async function openWatershed(options: OpenOptions = {}): Promise<Watershed> {
+  checkCall('openWatershed', options)
+  const location = options.store ?? (process.env.WATERSHED_STORE || '.watershed')
+  return watershedOn(new Session(await openStore(location, { create: options.create })))
+}
+
+export function watershedOn(session: Session): Watershed {
+  const writer = new Writer(session)
+  const pending = new Set<Promise<unknown>>()
+  let closed: Promise<void> | undefined
+
+  /** `close` waits for it. */
+  function tracked<T>(work: Promise<T>): Promise<T> {
+    const settled: Promise<unknown> = work.catch(() => {}).then(() => pending.delete(settled))
+    pending.add(settled)
+    return work
+  }
+
+  function read(stream: StreamRef, options: ReadOptions = {}): AsyncIterable<unknown> {
+    const opening = (async () => {
+      checkValue('The call to read', 'stream', stream, required(streamRef))
+      checkCall('read', options)
+      return session.view()
+    })()
+    opening.catch(() => {})
+    return readStream(session, opening, streamRef.accepts(stream) ? nameOf(stream) : '', options)
+  }
+
+  return {
+    async write(stream, records, options = {}) {
+      checkValue('The call to write', 'stream', stream, required(streamRef))
+      checkCall('write', options)
+      return tracked(writer.write(stream, records, options.idempotencyKey))
+    },
+    read: read as Watershed['read'],
+    async add(files, options = {}) {
+      checkCall('add', options)
+      return tracked(addFiles(session, files, options.args ?? {}, 'add'))
+    },
+    async run(files, options = {}) {
+      checkCall('run', options)
+      return run(session, files, options)
+    },
+    remove: (module) => remove(session, module),
+    pause: (module) => pause(session, module),
+    resume: (module) => resume(session, module),
+    scale: (module, instances) => scale(session, module, instances),
+    async reset(module, options = {}) {
+      checkCall('reset', options)
+      return reset(session, module, options)
+    },
+    state: ((module: string, key: unknown) =>
+      key === undefined ? allStates(session, module) : stateOfKey(session, module, key)) as Watershed['state'],
+    status: async () => statusOf(await session.view()),
+    modules: async () => statusOf(await session.view()).modules,
+    async streams(options = {}) {
+      checkCall('streams', options)
+      const streams = await streamsOf(session.store, await session.view())
+      return streams.filter((stream) => stream.active || !options.active)
+    },
+    async wait(options = {}) {
+      checkCall('wait', options)
+      return wait(session, options)
+    },
+    async startHost(options = {}) {
+      checkCall('startHost', options)
+      session.refuseIfClosed()
+      const host = await tracked(Host.start(session.store, options))
+      session.hosts.add(host)
+      void host.stopped.then(() => session.hosts.delete(host))
+      return { name: host.name, stopped: host.stopped, stop: () => host.stop() }
+    },
+    stop: () => stopHosts(session),
+    close() {
+      closed ??= Promise.all(pending).then(() => session.close())
+      return closed
+    },
+  }
+}

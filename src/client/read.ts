@@ -1,0 +1,86 @@
+import { type CompiledFilter, compileFilter } from '../filter/compile.js'
+import { didYouMean, UsageError } from '../model/errors.js'
+import type { Head } from '../model/log.js'
+import type { LooseRecord } from '../records/record.js'
+import type { Store, View } from '../store/store.js'
+import { type Found, Scan } from './scan.js'
+import { headOf, type Session } from './session.js'
+import { startPlace } from './start-place.js'
+import type { ReadOptions, RecordWithMeta } from './types.js'
+
+const FIRST_WINDOW_RECORDS = 4096
+
+/** `opening` is the store as it stood when the read was asked for, which is what "now" and "last" mean. */
+export async function* readStream(
+  session: Session,
+  opening: Promise<View>,
+  stream: string,
+  options: ReadOptions,
+): AsyncGenerator<LooseRecord> {
+  const { store } = session
+  const { from = 'beginning', last, follow, meta, signal } = options
+  const view = await opening
+  const filter = options.filter && compileFilter(options.filter)
+  const head = headOf(view, stream)
+  if (!follow && !view.heads.includes(head)) {
+    const hint =
+      didYouMean(
+        stream,
+        view.heads.map((each) => each.stream),
+      ) || ' "watershed streams" lists them.'
+    throw new UsageError(`There is no stream "${stream}".${hint}`)
+  }
+  const { start, startAt } = await startPlace(store, view, stream, from)
+  const first = last === undefined ? start.offset : await offsetOfLast(store, head, start.offset, last, filter)
+  const scan = new Scan(store, stream, first, filter, startAt)
+  let left = options.limit ?? Number.POSITIVE_INFINITY
+  if (left === 0) return
+  try {
+    for await (const latest of follow ? session.views(signal) : [view]) {
+      for await (const found of scan.upTo(headOf(latest, stream))) {
+        const read = found.batch.records()
+        for (const row of found.rows) {
+          if (signal?.aborted) return
+          yield meta ? withMeta(found, row, read(row)) : read(row)
+          if (--left === 0) return
+        }
+      }
+    }
+  } catch (error) {
+    if (!(follow && session.closed)) throw error
+  }
+}
+
+function withMeta({ entry, batch }: Found, row: number, record: LooseRecord): RecordWithMeta {
+  const time = batch.times?.[row] ?? Number.NaN
+  return {
+    offset: entry.offset + row,
+    time: Number.isNaN(time) ? null : new Date(time),
+    storedAt: new Date(entry.storedAt),
+    producer: batch.stamp.producer,
+    record,
+  }
+}
+
+/** Where the last so many matching records start. It looks back in growing windows, so a near answer is cheap. */
+async function offsetOfLast(
+  store: Store,
+  head: Head,
+  floor: number,
+  last: number,
+  filter?: CompiledFilter,
+): Promise<number> {
+  if (filter === undefined || last === 0) return Math.max(floor, head.offset - last)
+  let missing = last
+  for (let end = head.offset, window = FIRST_WINDOW_RECORDS; end > floor; end -= window, window *= 2) {
+    let offsets: number[] = []
+    const scan = new Scan(store, head.stream, Math.max(floor, end - window), filter)
+    for await (const { entry, rows } of scan.upTo({ seq: head.seq, offset: end })) {
+      for (const row of rows) if (entry.offset + row < end) offsets.push(entry.offset + row)
+      if (offsets.length > 2 * missing) offsets = offsets.slice(-missing)
+    }
+    if (offsets.length >= missing) return offsets.at(-missing)!
+    missing -= offsets.length
+  }
+  return floor
+}

@@ -1,0 +1,118 @@
+import { Host } from '../host/host.js'
+import { deadStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
+import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
+import type { View } from '../store/store.js'
+import { addFiles } from './add.js'
+import { hasCaughtUp } from './catch-up.js'
+import { Scan } from './scan.js'
+import { headOf, runtimeOf, type Session } from './session.js'
+import { reportOf, statusOf } from './status.js'
+import type { ModuleFile, RunOptions, RunResult } from './types.js'
+
+const PROGRESS_MS = 200
+const PRINT_RECORDS_MAX = 1024
+
+export async function run(
+  session: Session,
+  files: ModuleFile | readonly ModuleFile[],
+  options: RunOptions,
+): Promise<RunResult> {
+  const before = await session.view()
+  const added = await addFiles(session, files, options.args ?? {}, 'run')
+  const only = added.modules.map((module) => module.name)
+  const specsIn = (view: View): ModuleSpec[] => view.catalog.modules.filter((spec) => only.includes(spec.name))
+  const opening = await session.view()
+  const paused = specsIn(opening).find((spec) => spec.paused)
+  if (paused) throw new UsageError(`Module "${paused.name}" is paused. Go on with "watershed resume ${paused.name}".`)
+  const print = printer(session, before, opening, options)
+
+  const over = new AbortController()
+  let failure: WatershedError | undefined
+  const onFailure = (module: string, message: string): void => {
+    failure ??= new WatershedError(`Module "${module}" failed. ${message}`)
+    over.abort()
+  }
+  const host = await Host.start(session.store, { only, onFailure })
+  session.hosts.add(host)
+  void host.stopped.then(() => over.abort())
+  let finished = false
+  let progressAt = 0
+  try {
+    for await (const view of session.views(
+      AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]),
+    )) {
+      await print(view)
+      if (options.onProgress && Date.now() >= progressAt + PROGRESS_MS) {
+        progressAt = Date.now()
+        options.onProgress(statusOf(view).modules.filter((module) => only.includes(module.name)))
+      }
+      // Another host on the store may have taken some of the modules.
+      for (const name of only) {
+        const report = reportOf(view, name)
+        if (report?.state === 'failed' && runtimeOf(view, name)?.host === null) onFailure(name, report.error ?? '')
+      }
+      finished = await hasDrained(session, view, specsIn(view))
+      if (finished) break
+    }
+  } finally {
+    await host.stop()
+    session.hosts.delete(host)
+  }
+  if (session.closed) return { finished, dead: [], written: {} }
+  const after = await session.view()
+  await print(after)
+  if (failure) throw failure
+  return { finished, ...(await tally(session, before, after, specsIn(after))) }
+}
+
+/** Once nothing moves, inputs that no module will end are ended here, which may give the modules more to do. */
+async function hasDrained(session: Session, view: View, specs: ModuleSpec[]): Promise<boolean> {
+  if (!specs.every((spec) => hasCaughtUp(view, spec, view))) return false
+  const open = specs
+    .flatMap((spec) => spec.inputs.map((input) => headOf(view, input.stream)))
+    .filter((head) => !head.ended && head.producers.every((producer) => producer.status === 'ended'))
+  // Those that modules write wait their turn: an end from upstream may yet reach them.
+  const outermost = open.filter((head) => head.producers.length === 0)
+  for (const head of outermost.length > 0 ? outermost : open) await session.store.end(head.stream, head.seq)
+  session.wrote()
+  return open.length === 0
+}
+
+function printer(session: Session, before: View, opening: View, { print }: RunOptions): (view: View) => Promise<void> {
+  const known = opening.heads.map((head) => head.stream)
+  const scans = [...new Set(print?.streams)].map((stream) => {
+    if (!known.includes(stream))
+      throw new UsageError(`There is no stream "${stream}" to print.${didYouMean(stream, known)}`)
+    return { stream, scan: new Scan(session.store, stream, headOf(before, stream).offset) }
+  })
+  return async (view) => {
+    for (const { stream, scan } of scans) {
+      for await (const { batch, rows } of scan.upTo(headOf(view, stream))) {
+        const read = batch.records()
+        for (let first = 0; first < rows.length; first += PRINT_RECORDS_MAX) {
+          await print!.onRecords(rows.slice(first, first + PRINT_RECORDS_MAX).map(read))
+        }
+      }
+    }
+  }
+}
+
+async function tally(
+  session: Session,
+  before: View,
+  after: View,
+  specs: ModuleSpec[],
+): Promise<Omit<RunResult, 'finished'>> {
+  const added = (stream: string): number => headOf(after, stream).offset - headOf(before, stream).offset
+  const dead: RunResult['dead'] = []
+  for (const { name: module } of specs) {
+    const stream = deadStreamOf(module)
+    for await (const { batch, rows } of new Scan(session.store, stream, headOf(before, stream).offset).upTo(
+      headOf(after, stream),
+    )) {
+      dead.push({ module, stream, count: added(stream), first: batch.records()(rows[0]!) })
+      break
+    }
+  }
+  return { dead, written: Object.fromEntries(specs.flatMap(producedBy).map((stream) => [stream, added(stream)])) }
+}

@@ -1,0 +1,105 @@
+import type { Host } from '../host/host.js'
+import { viewOf } from '../host/machine.js'
+import type { ModuleSpec } from '../model/catalog.js'
+import { didYouMean, UsageError } from '../model/errors.js'
+import type { Head } from '../model/log.js'
+import type { CatalogChange, ModuleRuntime, Store, View } from '../store/store.js'
+
+/** Leases lapse and processes die without any write to the store. */
+const LOOK_AGAIN_MS = 250
+
+/** An open store, and the hosts that this process runs on it. */
+export class Session {
+  readonly hosts = new Set<Host>()
+  closed = false
+  private readonly wakers = new Set<() => void>()
+
+  constructor(readonly store: Store) {}
+
+  refuseIfClosed(): void {
+    if (this.closed) throw new UsageError('This store has been closed. Open it again with openWatershed.')
+  }
+
+  async view(): Promise<View> {
+    this.refuseIfClosed()
+    return viewOf(this.store)
+  }
+
+  /** Views of the store: one at once, and one after each change, until `signal` aborts or the store is closed. */
+  async *views(signal?: AbortSignal): AsyncGenerator<View> {
+    let changed = true
+    let resume = (): void => {}
+    const wake = (): void => {
+      changed = true
+      resume()
+    }
+    const unwatch = this.store.watch(wake)
+    const timer = setInterval(wake, LOOK_AGAIN_MS)
+    signal?.addEventListener('abort', wake)
+    this.wakers.add(wake)
+    try {
+      while (!this.closed && !signal?.aborted) {
+        if (changed) {
+          changed = false
+          yield await viewOf(this.store)
+        } else {
+          await new Promise<void>((resolve) => {
+            resume = resolve
+          })
+        }
+      }
+    } finally {
+      this.wakers.delete(wake)
+      signal?.removeEventListener('abort', wake)
+      clearInterval(timer)
+      unwatch()
+    }
+  }
+
+  async until(condition: (view: View) => boolean): Promise<void> {
+    for await (const view of this.views()) if (condition(view)) return
+  }
+
+  /** Changes the catalog, deciding again if someone else changed it first. */
+  async change(decide: (view: View) => Promise<Omit<CatalogChange, 'version'> | undefined>): Promise<void> {
+    for (;;) {
+      const view = await this.view()
+      const change = await decide(view)
+      if (change === undefined) return
+      if (await this.store.changeCatalog({ ...change, version: view.catalog.version })) return this.wrote()
+    }
+  }
+
+  wrote(): void {
+    for (const host of this.hosts) host.refresh()
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.hosts].map((host) => host.stop()))
+    this.closed = true
+    for (const wake of this.wakers) wake()
+    await this.store.close()
+  }
+}
+
+export function specOf(view: View, module: string): ModuleSpec {
+  const { modules } = view.catalog
+  const spec = modules.find((each) => each.name === module)
+  if (spec) return spec
+  const hint =
+    didYouMean(
+      String(module),
+      modules.map((each) => each.name),
+    ) || ' "watershed modules" lists them.'
+  throw new UsageError(`There is no module "${module}".${hint}`)
+}
+
+export function runtimeOf(view: View, module: string): ModuleRuntime | undefined {
+  return view.modules.find((each) => each.name === module)
+}
+
+/** An empty one for a stream that the store has not heard of. */
+export function headOf(view: View, stream: string): Head {
+  const empty = { stream, seq: 0, offset: 0, bytes: 0, ended: false, storedAt: null, watermark: null, producers: [] }
+  return view.heads.find((head) => head.stream === stream) ?? empty
+}

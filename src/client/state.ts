@@ -1,0 +1,34 @@
+import { UsageError } from '../model/errors.js'
+import { ALL_SLOTS } from '../model/slots.js'
+import { idOf, type KeyId, slotOf } from '../records/key.js'
+import type { LooseRecord } from '../records/record.js'
+import { replayState } from '../records/state-format.js'
+import { type Session, specOf } from './session.js'
+import type { KeyState } from './types.js'
+
+async function load(session: Session, module: string, slots: readonly number[]): Promise<Map<KeyId, KeyState>> {
+  if (specOf(await session.view(), module).keeps !== 'state') {
+    throw new UsageError(`Module "${module}" has no "state", so there is none to show.`)
+  }
+  const states = new Map<KeyId, KeyState>()
+  replayState(module, await session.store.loadState(module, slots), (_, { key, state }) => {
+    if (state === undefined) states.delete(idOf(key))
+    else states.set(idOf(key), { key, state })
+  })
+  return states
+}
+
+/** In the order of their keys, which is the same whatever the slots and steps were. */
+export async function allStates(session: Session, module: string): Promise<KeyState[]> {
+  const states = [...(await load(session, module, ALL_SLOTS))]
+  const order = (a: KeyId, b: KeyId): number => {
+    const [left, right] = typeof a === typeof b ? [a!, b!] : [typeof a, typeof b]
+    return left < right ? -1 : left > right ? 1 : 0
+  }
+  return states.sort(([a], [b]) => order(a, b)).map(([, state]) => state)
+}
+
+export async function stateOfKey(session: Session, module: string, key: unknown): Promise<LooseRecord | undefined> {
+  const id = idOf(key)
+  return (await load(session, module, [slotOf(id)])).get(id)?.state
+}

@@ -1,0 +1,78 @@
+import { UNKNOWN_TYPE } from '../host/code/structure.js'
+import { consumersOf } from '../manager/graph.js'
+import type { Head } from '../model/log.js'
+import { Batch } from '../records/batch/reader.js'
+import type { Store, View } from '../store/store.js'
+import type { StreamStatus } from './types.js'
+
+const SAMPLE_PLACES = 8
+const SAMPLE_RECORDS = 4096
+const SAMPLE_BYTES = 64 * 1024
+const FIELDS_MAX = 200
+
+export async function streamsOf(store: Store, { catalog, heads }: View): Promise<StreamStatus[]> {
+  const streams: StreamStatus[] = []
+  for (const head of heads) {
+    const { stream: name } = head
+    const consumers = consumersOf(name, catalog.modules).map((module) => module.name)
+    const spec = catalog.streams.find((stream) => stream.name === name)
+    const named = consumers.length > 0 || spec?.code || catalog.modules.some((module) => module.outputs.includes(name))
+    // Every module has a stream for dead letters, which is of no interest until it holds one.
+    if (head.offset === 0 && !named) continue
+    const inferred = await inferStructure(store, head)
+    const declared = Object.entries(spec?.structure ?? {}).map(([field, type]) => [
+      field,
+      // JSON Schema has no word for a date or a bigint.
+      type.includes(UNKNOWN_TYPE) ? (inferred.get(field) ?? type) : type,
+    ])
+    streams.push({
+      name,
+      records: head.offset,
+      bytes: head.bytes,
+      structure: Object.fromEntries(spec?.structure ? declared : inferred),
+      structureFrom: spec?.structure ? 'schema' : 'records',
+      producers: head.producers.map((producer) => producer.module),
+      consumers,
+      active: head.producers.some((producer) => producer.status !== 'ended'),
+      lastStoredAt: head.storedAt === null ? null : new Date(head.storedAt),
+    })
+  }
+  return streams
+}
+
+/** From records at a few places along the stream, the first and the last among them. */
+async function inferStructure(store: Store, head: Head): Promise<Map<string, string>> {
+  const fields = new Map<string, { types: Set<string>; count: number }>()
+  let sampled = 0
+  let nextSeq = 0
+  for (let place = 0; place < SAMPLE_PLACES && head.offset > 0; place++) {
+    const seq = await store.locate(head.stream, {
+      offset: Math.floor(((head.offset - 1) * place) / (SAMPLE_PLACES - 1)),
+    })
+    for (const entry of seq < nextSeq ? [] : await store.read(head.stream, seq, SAMPLE_BYTES)) {
+      nextSeq = entry.seq + 1
+      if (entry.count === 0) continue
+      const read = Batch.of(head.stream, entry).records()
+      for (let row = 0; row < entry.count; row += Math.ceil(entry.count / SAMPLE_RECORDS), sampled++) {
+        for (const [name, value] of Object.entries(read(row))) {
+          if (!fields.has(name) && fields.size < FIELDS_MAX) fields.set(name, { types: new Set(), count: 0 })
+          const field = fields.get(name)
+          if (field) field.count++
+          field?.types.add(typeNameOf(value))
+        }
+      }
+    }
+  }
+  const nullLast = (types: Set<string>): string[] =>
+    [...types].sort((a, b) => Number(a === 'null') - Number(b === 'null'))
+  return new Map(
+    [...fields].map(([name, { types, count }]) => [name, nullLast(types).join(' | ') + (count < sampled ? '?' : '')]),
+  )
+}
+
+function typeNameOf(value: unknown): string {
+  if (value === null) return 'null'
+  if (value instanceof Date) return 'date'
+  if (value instanceof Uint8Array) return 'bytes'
+  return Array.isArray(value) ? 'array' : typeof value
+}

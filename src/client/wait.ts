@@ -1,0 +1,35 @@
+import { durationMs } from '../define/time.js'
+import type { ModuleSpec } from '../model/catalog.js'
+import { WatershedError } from '../model/errors.js'
+import type { View } from '../store/store.js'
+import { CatchUp } from './catch-up.js'
+import type { Session } from './session.js'
+import { reportOf } from './status.js'
+import type { WaitOptions } from './types.js'
+
+/** With no timeout, how long to wait for a host to come up or a module to recover. */
+const STUCK_MS_MAX = 10_000
+
+export async function wait(session: Session, { timeout, signal }: WaitOptions): Promise<void> {
+  session.refuseIfClosed()
+  const deadline = timeout === undefined ? undefined : Date.now() + durationMs(timeout)
+  const wave = new CatchUp()
+  let hopefulAt = Date.now()
+  for await (const view of session.views(signal)) {
+    const behind = wave.behind(view)
+    if (behind === undefined) return
+    const obstacle = obstacleTo(view, behind)
+    if (obstacle === undefined) hopefulAt = Date.now()
+    if (Date.now() < (deadline ?? hopefulAt + STUCK_MS_MAX)) continue
+    const fact = `Module "${behind.name}" has not caught up${deadline === undefined ? '' : ' before the timeout'}.`
+    throw new WatershedError(`${fact} ${obstacle ?? 'Wait longer, or see its lag with "watershed modules".'}`)
+  }
+  signal?.throwIfAborted()
+  session.refuseIfClosed()
+}
+
+function obstacleTo(view: View, { name }: ModuleSpec): string | undefined {
+  if (view.hosts.length === 0) return 'No host is running. Start one with "watershed start".'
+  const error = reportOf(view, name)?.error
+  return error && `It failed: ${error}`
+}

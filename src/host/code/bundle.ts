@@ -1,0 +1,97 @@
+import { readFile } from 'node:fs/promises'
+import { isBuiltin } from 'node:module'
+import { dirname, extname, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import * as esbuild from 'esbuild'
+import { UsageError } from '../../model/errors.js'
+import { ENGINE_PACKAGE, placeholderFor } from './packages.js'
+
+const TARGET = 'node20.19'
+const LOADERS: Record<string, esbuild.Loader> = {
+  '.ts': 'ts',
+  '.mts': 'ts',
+  '.cts': 'ts',
+  '.tsx': 'tsx',
+  '.jsx': 'jsx',
+}
+
+/** One text that holds a file and its own imports, with a source map. Packages stay outside, as placeholders. */
+export async function bundle(file: string): Promise<string> {
+  const url = pathToFileURL(file).href
+  try {
+    const { outputFiles } = await esbuild.build({
+      entryPoints: [file],
+      // With the root as the folder, the source map holds absolute paths, whoever adds the file and from where.
+      absWorkingDir: resolve('/'),
+      outfile: resolve('/bundle.mjs'),
+      sourceRoot: pathToFileURL(resolve('/')).href,
+      write: false,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      target: TARGET,
+      sourcemap: 'inline',
+      sourcesContent: false,
+      logLevel: 'silent',
+      banner: {
+        js: `import { createRequire as __makeRequire } from 'node:module'; const require = __makeRequire(${JSON.stringify(url)});`,
+      },
+      plugins: [
+        { name: 'packages', setup: leavePackages },
+        { name: 'locations', setup: keepLocations },
+      ],
+    })
+    return outputFiles[0]!.text
+  } catch (error) {
+    const { errors } = error as Partial<esbuild.BuildFailure>
+    throw errors ? new UsageError(`${file} cannot be loaded.\n${errors.slice(0, 5).map(describe).join('\n')}`) : error
+  }
+}
+
+/** Ends the bundler's helper process. */
+export const stopBundler: () => Promise<void> = esbuild.stop
+
+function describe({ text, location }: esbuild.Message): string {
+  if (location === null) return text
+  const { file, line, column, lineText } = location
+  return `${resolve('/', file)}:${line}:${column + 1}: ${text}\n    ${lineText.trim().slice(0, 160)}`
+}
+
+function leavePackages(build: esbuild.PluginBuild): void {
+  build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
+    if (kind === 'entry-point' || pluginData === build || isBuiltin(path)) return undefined
+    if (path !== ENGINE_PACKAGE && !path.startsWith(`${ENGINE_PACKAGE}/`)) {
+      // An alias in tsconfig.json, or a package of the same workspace, leads to the user's own files.
+      const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: build })
+      if (found.errors.length === 0 && !/[\\/]node_modules[\\/]/.test(found.path)) return undefined
+    }
+    const required = kind === 'require-call' || kind === 'require-resolve'
+    return {
+      external: true,
+      path: placeholderFor({ name: path, importer, required, atOnce: kind === 'import-statement' }),
+    }
+  })
+}
+
+/** Once bundled, a file would no longer know where it lies. */
+function keepLocations(build: esbuild.PluginBuild): void {
+  build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/ }, async ({ path }) => {
+    const source = await readFile(path, 'utf8')
+    if (!/import\.meta|__dirname|__filename/.test(source)) return undefined
+    const places = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) }
+    const { code } = await esbuild.transform(source, {
+      loader: LOADERS[extname(path)] ?? 'js',
+      sourcefile: path,
+      sourcemap: 'inline',
+      sourcesContent: false,
+      define: {
+        ...Object.fromEntries(
+          Object.entries(places).map(([name, place]) => [`import.meta.${name}`, JSON.stringify(place)]),
+        ),
+        __filename: JSON.stringify(places.filename),
+        __dirname: JSON.stringify(places.dirname),
+      },
+    })
+    return { contents: code, loader: 'js' }
+  })
+}

@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto'
+import type { Definition, Runnable } from '../../define/registry.js'
+import type { Args } from '../../define/types.js'
+import { checkFirstStates } from '../../instance/first-state.js'
+import { loadDefinitions, streamsOf } from '../../instance/load.js'
+import { errorFor } from '../../instance/output/dead-letter.js'
+import { openContextOf, settingOf } from '../../instance/setting.js'
+import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
+import { UsageError, WatershedError } from '../../model/errors.js'
+import { decodeValue } from '../../records/value.js'
+import { refuseMisspeltArgs } from './args.js'
+import { bundle, stopBundler } from './bundle.js'
+import { type Draft, draftOf } from './describe.js'
+import { link } from './packages.js'
+import { structureOf } from './structure.js'
+
+export interface InspectRequest {
+  files: string[]
+  args: Args
+  directory: string
+}
+
+export interface Inspected {
+  /** Bundles by hash. */
+  code: Record<string, string>
+  drafts: Draft[]
+  streams: StreamSpec[]
+}
+
+export interface Trial {
+  spec: ModuleSpec
+  /** Also open and close it, which shows faults that otherwise appear only when it starts. */
+  opens: boolean
+  local: Uint8Array | undefined
+}
+
+/** Loads module files and tries their definitions. It runs their code, so it belongs in a thread of its own. */
+export class Inspection {
+  private readonly definitions = new Map<string, Runnable>()
+
+  async inspect({ files, args, directory }: InspectRequest): Promise<Inspected> {
+    const bundles = await Promise.all(files.map(bundle)).finally(stopBundler)
+    const inspected: Inspected = { code: {}, drafts: [], streams: [] }
+    for (const [index, file] of files.entries()) {
+      const code = createHash('sha256').update(bundles[index]!).digest('hex')
+      inspected.code[code] = bundles[index]!
+      const definitions = await load(file, await link(bundles[index]!, code))
+      for (const definition of definitions) {
+        if (definition.kind === 'stream') continue
+        if (this.definitions.has(definition.name)) {
+          throw new UsageError(`Two modules are named "${definition.name}", one of them in ${file}. Rename one.`)
+        }
+        this.definitions.set(definition.name, definition)
+        inspected.drafts.push(draftOf(definition, { code, file, directory }, args))
+      }
+      inspected.streams.push(...streamSpecsOf(definitions, code, file))
+    }
+    const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
+    if (Object.keys(args).length > 0) refuseMisspeltArgs(args, declared, bundles)
+    return inspected
+  }
+
+  async attempt(trials: Trial[]): Promise<void> {
+    for (const trial of trials) {
+      try {
+        await attempt(this.definitions.get(trial.spec.name)!, trial)
+      } catch (error) {
+        throw refusal(`Module "${trial.spec.name}" failed to open.`, error)
+      }
+    }
+  }
+}
+
+async function load(file: string, linked: string): Promise<Definition[]> {
+  const definitions = await loadDefinitions(linked).catch((error) => {
+    throw refusal(`${file} failed as it was loaded.`, error)
+  })
+  if (definitions.length > 0) return definitions
+  throw new UsageError(`${file} exports no definition. Export one, as in: export const count = defineModule({ … })`)
+}
+
+function streamSpecsOf(definitions: Definition[], code: string, file: string): StreamSpec[] {
+  const schemas = new Map<string, unknown>()
+  return streamsOf(definitions).map(({ name, schema }) => {
+    if (schema === undefined) return { name }
+    if ((schemas.get(name) ?? schema) !== schema) {
+      throw new UsageError(`${file} gives the stream "${name}" two schemas. Define it once, and import that.`)
+    }
+    schemas.set(name, schema)
+    const structure = structureOf(schema)
+    return { name, code, ...(structure ? { structure } : {}) }
+  })
+}
+
+async function attempt(definition: Runnable, { spec, opens, local }: Trial): Promise<void> {
+  const setting = settingOf(spec)
+  if (definition.kind === 'source') return definition.check?.(setting)
+  const checkpoint = definition.kind === 'sink' && local ? decodeValue(local) : undefined
+  if (definition.kind === 'module') checkFirstStates(definition)
+  else if (definition.check) return definition.check({ ...setting, checkpoint })
+  if (!opens || !definition.open) return
+  const abort = new AbortController()
+  const context = openContextOf(spec, 0, abort.signal)
+  const resources = await (definition.kind === 'module'
+    ? definition.open(context)
+    : definition.open({ ...context, checkpoint, declare: async () => {} }))
+  abort.abort()
+  await definition.close?.({ resources })
+}
+
+function refusal(fact: string, error: unknown): UsageError {
+  if (error instanceof WatershedError) return new UsageError(error.message)
+  const { message, stack = message } = errorFor(error)
+  return new UsageError(`${fact} ${stack}`)
+}

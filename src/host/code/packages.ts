@@ -1,0 +1,52 @@
+// A stored bundle names its packages by placeholders, which each host resolves for itself.
+import { createRequire } from 'node:module'
+import { pathToFileURL } from 'node:url'
+import { UsageError } from '../../model/errors.js'
+
+export const ENGINE_PACKAGE = 'watershed-streams'
+const PLACEHOLDER = /"watershed-package:([\w-]+)"/g
+
+export interface PackageUse {
+  name: string
+  importer: string
+  /** By `require`, not `import`. */
+  required: boolean
+  /** The bundle cannot load without it. */
+  atOnce: boolean
+}
+
+export function placeholderFor(use: PackageUse): string {
+  return `watershed-package:${Buffer.from(JSON.stringify(use)).toString('base64url')}`
+}
+
+/** Makes a bundle loadable on this machine. */
+export async function link(bundle: string, hash: string): Promise<string> {
+  const places = new Map<string, string>()
+  for (const [, encoded] of bundle.matchAll(PLACEHOLDER)) {
+    places.set(encoded!, await locate(JSON.parse(Buffer.from(encoded!, 'base64url').toString())))
+  }
+  const linked = bundle.replace(PLACEHOLDER, (_, encoded: string) => JSON.stringify(places.get(encoded)))
+  // The name stands in stack traces wherever the source map has nothing to say.
+  return `${linked}\n//# sourceURL=watershed:bundle-${hash.slice(0, 12)}\n`
+}
+
+async function locate({ name, importer, required, atOnce }: PackageUse): Promise<string> {
+  const engine = name === ENGINE_PACKAGE || name.startsWith(`${ENGINE_PACKAGE}/`)
+  try {
+    if (engine) {
+      const path = createRequire(import.meta.url).resolve(name)
+      return required ? path : pathToFileURL(path).href
+    }
+    if (required) return createRequire(importer).resolve(name)
+    const { moduleResolve } = await import('import-meta-resolve')
+    return moduleResolve(name, pathToFileURL(importer), new Set(['node', 'import']), false).href
+  } catch (error) {
+    // Code may try for a package and do without.
+    if (!atOnce) return name
+    const missing = (error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND'
+    const why = missing
+      ? 'which is not installed there. Install it with npm.'
+      : `which failed: ${(error as Error).message}`
+    throw new UsageError(`${importer} imports "${name}", ${why}`)
+  }
+}

@@ -1,0 +1,19 @@
+import { errorFor } from '../instance/output/dead-letter.js'
+import { isOurs } from '../model/errors.js'
+
+const FIRST_WAIT_MS = 250
+const WAIT_MS_MAX = 30_000
+
+export interface Failure {
+  /** Of the module as it was when it failed. One that has changed is started at once. */
+  fingerprint: string
+  message: string
+  waitMs: number
+  retryAt: number
+}
+
+export function nextFailure(fingerprint: string, error: Error, previous: Failure | undefined): Failure {
+  const waitMs = previous ? Math.min(2 * previous.waitMs, WAIT_MS_MAX) : FIRST_WAIT_MS
+  const message = isOurs(error) ? error.message : (errorFor(error).stack ?? error.message)
+  return { fingerprint, message, waitMs, retryAt: Date.now() + waitMs }
+}

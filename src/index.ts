@@ -1,0 +1,45 @@
+import type { Watershed } from './client/api.js'
+import type { OpenOptions } from './client/types.js'
+
+export type { Watershed } from './client/api.js'
+export type * from './client/types.js'
+export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
+export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
+export { type Context, defineModule, type ModuleDefinition, type ModuleOptions } from './define/module.js'
+export {
+  defineSink,
+  type SinkDefinition,
+  type SinkOpenContext,
+  type SinkOptions,
+  type SinkWriteContext,
+} from './define/sink.js'
+export {
+  defineSource,
+  type ReadContext,
+  type SourceDefinition,
+  type SourceOptions,
+  type SourceYield,
+} from './define/source.js'
+export { defineStream, type StreamOptions } from './define/stream.js'
+export type {
+  Args,
+  Duration,
+  Filter,
+  From,
+  InputOptions,
+  Log,
+  Meta,
+  OpenContext,
+  RecordOf,
+  Stream,
+} from './define/types.js'
+export { UsageError, ValueError, WatershedError } from './model/errors.js'
+export { parse, stringify } from './records/text.js'
+export type { WriteResult } from './store/store.js'
+
+/** Opens a store, and makes it if it is not there. */
+export async function openWatershed(options?: OpenOptions): Promise<Watershed> {
+  // Every worker imports this file, and none needs the host or the store.
+  const client = await import('./client/open.js')
+  return client.openWatershed(options)
+}

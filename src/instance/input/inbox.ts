@@ -1,0 +1,93 @@
+import { listInputs } from '../../define/input.js'
+import type { Input } from '../../define/types.js'
+import { compileFilter } from '../../filter/compile.js'
+import type { InputSpec } from '../../model/catalog.js'
+import { limits } from '../../model/limits.js'
+import { weightOf } from '../../model/log.js'
+import type { FedEntry, StepCosts } from '../protocol.js'
+import { Delivery, type OpenInput } from './delivery.js'
+import { NEVER, type Tracker } from './tracker.js'
+
+/** Walks the entries that the host has fed. They stay until the step ends, so that it can be taken again. */
+export class Inbox {
+  private readonly inputs: OpenInput[]
+  private next = 0
+  private usedBytes = 0
+  private recordsRead = 0
+  private current: Delivery | undefined
+
+  constructor(
+    specs: InputSpec[],
+    given: Input | readonly Input[],
+    private readonly entries: FedEntry[],
+    private readonly tracker: Tracker,
+  ) {
+    this.inputs = listInputs(given).map((options, index) => ({
+      spec: specs[index]!,
+      options,
+      filter: options.filter && compileFilter(options.filter),
+      origin: { kind: 'record', stream: specs[index]!.stream },
+    }))
+  }
+
+  get empty(): boolean {
+    return this.next === this.entries.length
+  }
+
+  /** The step has used so much that the host should hear of it and send more. */
+  get spent(): boolean {
+    return this.usedBytes >= limits.stepBytesMax
+  }
+
+  /** What is left of the next entry; undefined if it holds nothing for this instance. Follow with `settle`. */
+  open(): Delivery | undefined {
+    if (this.current) return this.current
+    const { input: index, entry } = this.entries[this.next]!
+    const input = this.inputs[index]!
+    if (entry.bytes.length === 0 || entry.storedAt < (input.spec.startAt ?? 0)) return undefined
+    const starts =
+      entry.kind === 'announcement'
+        ? this.tracker.ownStartRow(input.spec, entry.seq)
+        : this.tracker.startRows(input.spec, entry.seq)
+    if (starts !== NEVER) this.current = new Delivery(input, entry, starts)
+    return this.current
+  }
+
+  /** Moves the positions past what has been taken of the entry. */
+  settle(): void {
+    const { input, entry } = this.entries[this.next]!
+    const { spec } = this.inputs[input]!
+    const { current } = this
+    if (current && !current.done) {
+      const row = current.rows[current.at]!
+      this.tracker.advance(spec, { seq: entry.seq, row, offset: entry.offset + row, ended: false })
+      return
+    }
+    this.tracker.advance(spec, {
+      seq: entry.seq + 1,
+      row: 0,
+      offset: entry.offset + entry.count,
+      ended: entry.kind === 'end',
+    })
+    this.current = undefined
+    this.usedBytes += weightOf(entry)
+    this.next++
+  }
+
+  count(records: number): void {
+    this.recordsRead += records
+  }
+
+  /** Ends the step. */
+  take(): StepCosts {
+    const costs = { usedBytes: this.usedBytes, recordsRead: this.recordsRead }
+    this.entries.splice(0, this.next)
+    this.next = this.usedBytes = this.recordsRead = 0
+    return costs
+  }
+
+  rewind(): void {
+    this.next = this.usedBytes = this.recordsRead = 0
+    this.current = undefined
+  }
+}

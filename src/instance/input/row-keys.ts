@@ -1,0 +1,103 @@
+import type { InputOptions } from '../../define/types.js'
+import { ValueError } from '../../model/errors.js'
+import type { Slot } from '../../model/slots.js'
+import type { Batch } from '../../records/batch/reader.js'
+import { idOf, type KeyId, slotOf } from '../../records/key.js'
+
+type KeyOption = NonNullable<InputOptions['key']>
+type ValueReader = (row: number) => unknown
+type Trie = Map<unknown, Trie | number>
+
+/** A key, or why a record has none. */
+export type FoundKey = { key: unknown; id: KeyId; slot: Slot } | { error: unknown }
+
+/** The keys of a batch. Rows with one key mostly share a code, so its slot and state are looked up once. */
+export class RowKeys {
+  /** By row. Set for the rows that were asked for. */
+  readonly codes: Int32Array
+  /** By code. */
+  readonly found: FoundKey[] = []
+
+  constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
+    const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
+    this.codes = dictionary?.codes ?? new Int32Array(batch.rows)
+    if (dictionary) for (let code = 0; code < dictionary.size; code++) this.add(dictionary.stringOf(code))
+    else if (typeof key === 'function') this.byFunction(key, batch, rows)
+    else this.byPaths(typeof key === 'string' ? [key] : key, typeof key !== 'string', batch, rows)
+  }
+
+  private add(key: unknown): number {
+    try {
+      const id = idOf(key)
+      return this.found.push({ key, id, slot: slotOf(id) }) - 1
+    } catch (error) {
+      return this.found.push({ error }) - 1
+    }
+  }
+
+  private byFunction(keyOf: Extract<KeyOption, CallableFunction>, batch: Batch, rows: Int32Array): void {
+    const read = batch.records()
+    const known = new Map<unknown, number>()
+    for (const row of rows) {
+      try {
+        const key = keyOf(read(row))
+        if (key === undefined) throw new ValueError('The key function gave undefined for this record.')
+        const code = known.get(key) ?? this.add(key)
+        if (typeof key !== 'object') known.set(key, code)
+        this.codes[row] = code
+      } catch (error) {
+        this.codes[row] = this.found.push({ error }) - 1
+      }
+    }
+  }
+
+  private byPaths(paths: readonly string[], asArray: boolean, batch: Batch, rows: Int32Array): void {
+    const readers = paths.map((path) => pathReader(batch, path))
+    const last = readers.length - 1
+    const root: Trie = new Map()
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index]!
+      let node = root
+      for (let part = 0; part < last; part++) {
+        const value = readers[part]!(row)
+        let next = node.get(value) as Trie | undefined
+        if (next === undefined) {
+          next = new Map()
+          node.set(value, next)
+        }
+        node = next
+      }
+      const value = readers[last]!(row)
+      let code = node.get(value) as number | undefined
+      if (code === undefined) {
+        const parts = readers.map((read) => read(row))
+        const missing = parts.indexOf(undefined)
+        code = missing < 0 ? this.add(asArray ? parts : value) : this.found.push({ error: noKey(paths[missing]!) }) - 1
+        node.set(value, code)
+      }
+      this.codes[row] = code
+    }
+  }
+}
+
+function noKey(path: string): ValueError {
+  return new ValueError(`The record has no "${path}", which is its key. Filter such records out, or give them one.`)
+}
+
+/** A field whose own name holds the dots, as a CSV column's may, comes first. */
+export function pathReader(batch: Batch, path: string): ValueReader {
+  const literal = batch.values(path)
+  const [first, ...rest] = path.split('.')
+  if (rest.length === 0) return literal
+  const outer = batch.values(first!)
+  return (row) => {
+    let value = literal(row)
+    if (value !== undefined) return value
+    value = outer(row)
+    for (const name of rest) {
+      if (typeof value !== 'object' || value === null || !Object.hasOwn(value, name)) return undefined
+      value = (value as Record<string, unknown>)[name]
+    }
+    return value
+  }
+}

@@ -1,0 +1,99 @@
+import type { InputSpec, ModuleSpec } from '../../model/catalog.js'
+import { comparePositions, type Position } from '../../model/log.js'
+import { endReached, mergeGroups } from '../../model/progress.js'
+import { SLOT_COUNT, type Slot } from '../../model/slots.js'
+import type { Progress, SlotGroup } from '../../model/step.js'
+
+/** A start row past every row: for a slot that has passed the entry, or is another instance's. */
+export const NEVER = 2 ** 31 - 1
+
+function startRow(position: Position, seq: number): number {
+  return position.seq > seq ? NEVER : position.seq === seq ? position.row : 0
+}
+
+/** Keeps where an instance's slots stand in its inputs. */
+export class Tracker {
+  private progress: Progress
+  private atLastStep: Progress
+
+  constructor(
+    private readonly spec: ModuleSpec,
+    progress: Progress,
+  ) {
+    this.progress = structuredClone(progress)
+    this.atLastStep = progress
+  }
+
+  get groups(): readonly SlotGroup[] {
+    return this.progress.groups
+  }
+
+  get finished(): boolean {
+    return this.progress.finished
+  }
+
+  get active(): boolean {
+    return !this.finished && !this.groups.every((group) => this.hasEnded(group))
+  }
+
+  /** The first row of this entry that the instance as a whole has not seen. */
+  ownStartRow(input: InputSpec, seq: number): number {
+    return startRow(this.progress.positions[input.id]!, seq)
+  }
+
+  /** The first row of this entry that each slot needs; one number if all slots are here and agree. */
+  startRows(input: InputSpec, seq: number): Int32Array | number {
+    if (input.policy === 'broadcast') return this.ownStartRow(input, seq)
+    const { groups } = this
+    if (groups[0]!.slots.length === SLOT_COUNT) return startRow(groups[0]!.positions[input.id]!, seq)
+    const rows = new Int32Array(SLOT_COUNT).fill(NEVER)
+    for (const { slots, positions } of groups)
+      for (const slot of slots) rows[slot] = startRow(positions[input.id]!, seq)
+    return rows
+  }
+
+  /** All before `position` is done. Slots that stood further on stay there. */
+  advance(input: InputSpec, position: Position): void {
+    const holders = input.policy === 'broadcast' ? [this.progress] : [this.progress, ...this.groups]
+    for (const { positions } of holders) {
+      if (comparePositions(positions[input.id]!, position) < 0) positions[input.id] = position
+    }
+  }
+
+  /** These slots stand at an end, and have done its work. */
+  hasEnded(group: SlotGroup): boolean {
+    return endReached(this.spec, this.progress, group) === group.endMark
+  }
+
+  /** Slots that stand at an end and have not yet done its work. */
+  dueEnd(): { group: SlotGroup; mark: number } | undefined {
+    for (const group of this.groups) {
+      const mark = endReached(this.spec, this.progress, group)
+      if (mark !== undefined && mark !== group.endMark) return { group, mark }
+    }
+    return undefined
+  }
+
+  /** These slots of the group have done an end's work. */
+  passEnd(group: SlotGroup, slots: Slot[], mark: number): void {
+    const passed = { slots, positions: { ...group.positions }, endMark: mark }
+    group.slots = group.slots.filter((slot) => !slots.includes(slot))
+    this.progress.groups = mergeGroups([...this.groups, passed])
+  }
+
+  finish(): void {
+    this.progress.finished = true
+  }
+
+  /** Ends the step, and gives what to store. */
+  take(): Progress {
+    this.progress.groups = mergeGroups(this.groups)
+    this.progress.endMark = Math.min(...this.groups.map((group) => group.endMark))
+    this.atLastStep = structuredClone(this.progress)
+    return this.atLastStep
+  }
+
+  rewind(): void {
+    this.progress = structuredClone(this.atLastStep)
+  }
+}

@@ -1,0 +1,102 @@
+import type { SinkDefinition, SinkOpenContext } from '../define/sink.js'
+import { WatershedError } from '../model/errors.js'
+import type { AnyRecord } from '../records/record.js'
+import { decodeValue, encodeValue } from '../records/value.js'
+import type { Delivery } from './input/delivery.js'
+import { Inbox } from './input/inbox.js'
+import { Tracker } from './input/tracker.js'
+import type { HostLink } from './link.js'
+import type { Outbox } from './output/outbox.js'
+import type { Assignment } from './protocol.js'
+import { openContextOf } from './setting.js'
+
+const WRITE_RECORDS_MIN = 64
+const WRITE_RECORDS_MAX = 16_384
+/** A slower write is given fewer records next time, so that a stop need not wait long for it. */
+const WRITE_MS_AIM = 1000
+
+/** A sink's step: write durably, then commit, and only then write again. */
+export async function runSink(
+  definition: SinkDefinition,
+  { spec, rank, progress, local }: Assignment,
+  link: HostLink,
+  outbox: Outbox,
+): Promise<void> {
+  const tracker = new Tracker(spec, progress)
+  const inbox = new Inbox(spec.inputs, definition.input, link.entries, tracker)
+  let committed = progress
+  const context: SinkOpenContext<unknown> = {
+    ...openContextOf(spec, rank, link.signal),
+    checkpoint: local && decodeValue(local),
+    async declare(checkpoint) {
+      const local = encodeValue(checkpoint, 'checkpoint')
+      link.send({ progress: committed, active: false, terminates: false, appends: [], snapshots: [], local })
+      await link.committed()
+      context.checkpoint = checkpoint
+    },
+  }
+  const resources = await definition.open?.({ ...context })
+  let recordsMax = WRITE_RECORDS_MIN * 4
+
+  async function write(places: [Delivery, number][]): Promise<unknown> {
+    const placeOf = (index: number): [Delivery, number] => {
+      if (places[index]) return places[index]
+      throw new WatershedError(
+        `Sink "${spec.name}" named record ${index} of ${places.length}. Give an index into records.`,
+      )
+    }
+    const rejected = new Map<[Delivery, number], unknown>()
+    const records: AnyRecord[] = places.map(([delivery, row]) => delivery.read(row))
+    const startedAt = performance.now()
+    const checkpoint = await definition.write(records, {
+      ...context,
+      resources,
+      idOf: (index) => `${spec.name}/${spec.generation}/${placeOf(index)[0].idOf(placeOf(index)[1])}`,
+      metaOf: (index) => placeOf(index)[0].metaOf(placeOf(index)[1]),
+      reject: (index, error) => void rejected.set(placeOf(index), error),
+    })
+    const fitting = Math.floor((places.length * WRITE_MS_AIM) / (performance.now() - startedAt))
+    recordsMax = Math.max(WRITE_RECORDS_MIN, Math.min(fitting, recordsMax * 8, WRITE_RECORDS_MAX))
+    for (const [[delivery, row], error] of rejected) {
+      outbox.begin(delivery.input.origin, delivery.entry.offset + row, delivery.timeOf(row))
+      outbox.fail(delivery.original(row), error, delivery.placeOf(row))
+    }
+    return checkpoint
+  }
+
+  try {
+    link.post({ type: 'ready' })
+    for (;;) {
+      await link.until(() => link.stopping || !inbox.empty)
+      if (link.stopping) return
+      const places = gather(inbox, tracker, recordsMax)
+      const checkpoint = places.length > 0 ? await write(places) : undefined
+      if (checkpoint !== undefined) context.checkpoint = checkpoint
+      const local = checkpoint === undefined ? undefined : encodeValue(checkpoint, 'checkpoint')
+      committed = tracker.take()
+      const appends = outbox.take()
+      link.send(
+        { progress: committed, active: tracker.active, terminates: false, appends, snapshots: [], local },
+        inbox.take(),
+      )
+      await link.committed()
+    }
+  } finally {
+    await definition.close?.({ resources })
+  }
+}
+
+function gather(inbox: Inbox, tracker: Tracker, recordsMax: number): [Delivery, number][] {
+  const places: [Delivery, number][] = []
+  while (!inbox.empty && !inbox.spent && places.length < recordsMax) {
+    const delivery = inbox.open()
+    if (delivery?.entry.kind === 'announcement') delivery.at = delivery.rows.length
+    while (delivery && !delivery.done && places.length < recordsMax)
+      places.push([delivery, delivery.rows[delivery.at++]!])
+    inbox.settle()
+    const due = tracker.dueEnd()
+    if (due) tracker.passEnd(due.group, due.group.slots, due.mark)
+  }
+  inbox.count(places.length)
+  return places
+}

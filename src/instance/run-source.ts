@@ -1,0 +1,185 @@
+import type { SourceDefinition, SourceYield } from '../define/source.js'
+import { WatershedError } from '../model/errors.js'
+import type { Progress } from '../model/step.js'
+import type { Origin } from '../records/batch/format.js'
+import { decodeValue, encodeValue } from '../records/value.js'
+import type { HostLink } from './link.js'
+import type { Outbox } from './output/outbox.js'
+import { applySchema } from './output/schema.js'
+import type { Assignment } from './protocol.js'
+import { openContextOf } from './setting.js'
+import { StepBound } from './step-bound.js'
+
+type Yield = SourceYield<unknown, unknown>
+
+/** Stored in place of a position when a source ends without one: it cannot resume, so it is not read again. */
+const SPENT = null
+const WAITING_CHECK_MS = 1000
+
+export async function runSource(
+  definition: SourceDefinition,
+  assignment: Assignment,
+  link: HostLink,
+  outbox: Outbox,
+): Promise<void> {
+  const reader = new SourceReader(definition, assignment, link, outbox)
+  link.post({ type: 'ready' })
+  const watch = setInterval(() => reader.reportWaiting(), WAITING_CHECK_MS)
+  try {
+    // A source that ignores its signal must not hold up a stop.
+    await Promise.race([reader.read(), link.until(() => link.stopping).then(() => reader.interrupt())])
+  } finally {
+    clearInterval(watch)
+  }
+}
+
+class SourceReader {
+  private readonly bound: StepBound
+  private readonly progress: Progress
+  private origin: Origin & { kind: 'source' }
+  /** The latest position, until a step takes it. */
+  private local: Uint8Array | undefined
+  private hasPosition = false
+  /** There are yields that no step has taken. */
+  private unsent = false
+  /** A yield is partly in the outbox. */
+  private taking = false
+  private sendPlanned = false
+  private usage = performance.eventLoopUtilization()
+  private heldBackMs = 0
+
+  constructor(
+    private readonly definition: SourceDefinition,
+    private readonly assignment: Assignment,
+    private readonly link: HostLink,
+    private readonly outbox: Outbox,
+  ) {
+    this.bound = new StepBound(() => outbox.full)
+    this.progress = assignment.progress
+    this.origin = { kind: 'source', source: definition.name }
+  }
+
+  async read(): Promise<void> {
+    const { link, assignment } = this
+    const stored = (assignment.local ? decodeValue(assignment.local) : []) as [unknown?] | typeof SPENT
+    if (stored === SPENT) return this.end()
+    this.hasPosition = stored.length > 0
+    const context = { ...openContextOf(assignment.spec, assignment.rank, link.signal), position: stored[0] }
+    try {
+      for await (const yielded of this.definition.read(context)) {
+        if (link.stopping) return
+        await this.take(yielded)
+        if (this.bound.check()) await this.sendAndWait()
+        else this.planSend()
+        if (link.stopping) return
+      }
+    } catch (error) {
+      if (!link.stopping) throw error
+    } finally {
+      if (this.unsent && !this.taking) this.send(true)
+    }
+    // One that returns because it was told to stop has not ended.
+    if (!link.stopping) this.end()
+  }
+
+  /** Commits what was yielded, and gives the source a moment to run its `finally` blocks. */
+  async interrupt(): Promise<void> {
+    if (this.unsent && !this.taking) this.send(true)
+    await new Promise((resolve) => setTimeout(resolve, WAITING_CHECK_MS))
+  }
+
+  reportWaiting(): void {
+    const now = performance.eventLoopUtilization()
+    const { idle, active } = performance.eventLoopUtilization(now, this.usage)
+    this.link.post({ type: 'waiting', waiting: idle - this.heldBackMs > 2 * (active + this.heldBackMs) })
+    this.usage = now
+    this.heldBackMs = 0
+  }
+
+  private async take(yielded: Yield): Promise<void> {
+    if (!Array.isArray(yielded?.records)) {
+      throw new WatershedError(
+        `Source "${this.definition.name}" must yield { records, position }, with an array of records.`,
+      )
+    }
+    const { outbox } = this
+    const { records, position, origins, dead = [], progress } = yielded
+    const local = position === undefined ? undefined : encodeValue([position], 'position')
+    if (!this.unsent) {
+      this.bound.start()
+      outbox.enteredAt = Date.now()
+    }
+    this.taking = true
+    if (origins && origins.source !== this.origin.source) this.origin = { kind: 'source', source: origins.source }
+    for (let next = 0; next < records.length; ) {
+      const paused = this.addFrom(yielded, next)
+      if (paused === undefined) break
+      await paused.checked
+        .then((record) => outbox.add(outbox.outputs[0]!, record))
+        .catch((error) => this.fail(yielded, paused.index, error))
+      next = paused.index + 1
+    }
+    for (const { record, error, ...facts } of dead) {
+      outbox.begin(this.origin, typeof facts.line === 'number' ? facts.line : 0, Number.NaN)
+      outbox.fail(record, error, facts)
+    }
+    if (local) [this.local, this.hasPosition] = [local, true]
+    if (progress) this.progress.fraction = { done: progress.done, total: progress.total }
+    this.taking = false
+    this.unsent = true
+  }
+
+  /** Adds records, up to one whose schema answers with a promise. */
+  private addFrom(yielded: Yield, first: number): { index: number; checked: Promise<unknown> } | undefined {
+    const { outbox, origin } = this
+    const { records, origins } = yielded
+    const output = outbox.outputs[0]!
+    const { stream, schema } = output
+    for (let index = first; index < records.length; index++) {
+      outbox.begin(origin, origins?.lines[index] ?? 0, Number.NaN)
+      try {
+        const record = schema ? applySchema(stream, schema, records[index]) : records[index]
+        if (schema && record instanceof Promise) return { index, checked: record }
+        outbox.add(output, record)
+      } catch (error) {
+        this.fail(yielded, index, error)
+      }
+    }
+    return undefined
+  }
+
+  private fail({ records, origins }: Yield, index: number, error: unknown): void {
+    this.outbox.fail(records[index], error, origins ? { file: origins.source, line: origins.lines[index] } : {})
+  }
+
+  private async sendAndWait(): Promise<void> {
+    this.send(true)
+    const before = performance.now()
+    await this.link.room()
+    this.heldBackMs += performance.now() - before
+  }
+
+  /** The event loop turns only when the source really waits. Then what it has yielded goes at the next commit. */
+  private planSend(): void {
+    if (this.sendPlanned) return
+    this.sendPlanned = true
+    setImmediate(async () => {
+      await this.link.committed()
+      this.sendPlanned = false
+      if (this.unsent && !this.taking) this.send(true)
+    })
+  }
+
+  private end(): void {
+    if (!this.hasPosition) this.local = encodeValue(SPENT, 'position')
+    this.progress.endMark = this.assignment.epoch
+    this.send(false)
+  }
+
+  private send(active: boolean): void {
+    const { progress, local } = this
+    this.link.send({ progress, active, terminates: false, appends: this.outbox.take(), snapshots: [], local })
+    this.local = undefined
+    this.unsent = false
+  }
+}

@@ -1,0 +1,27 @@
+import { format } from 'node:util'
+import type { Log, OpenContext, Setting } from '../define/types.js'
+import type { ModuleSpec } from '../model/catalog.js'
+import { parse } from '../records/text.js'
+
+function logFor(name: string): Log {
+  const writer =
+    (level: string) =>
+    (...parts: unknown[]): void => {
+      process.stderr.write(`[${name}] ${level}${format(...parts)}\n`)
+    }
+  return Object.assign(writer(''), { info: writer(''), warn: writer('warning: '), error: writer('error: ') })
+}
+
+export function settingOf({ name, args, directory }: ModuleSpec): Setting {
+  return { name, args: parse(args) as Setting['args'], directory, log: logFor(name) }
+}
+
+export function openContextOf(spec: ModuleSpec, rank: number, signal: AbortSignal): OpenContext {
+  return { ...settingOf(spec), rank, instances: spec.instances, signal }
+}
+
+/** A worker's output passes through its host, and is lost if the worker ends first. */
+export async function flushOutput(): Promise<void> {
+  const behind = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0)
+  await Promise.all(behind.map((stream) => new Promise((resolve) => stream.write('', resolve))))
+}

@@ -1,0 +1,35 @@
+import { limits } from '../model/limits.js'
+
+const STRIDE_MAX = 64
+const QUICK_MS = 0.5
+
+/** Says when a step is large enough. Reading the clock costs more than a quick call, so those are counted in strides. */
+export class StepBound {
+  reached = false
+  private startedAt = 0
+  private checkedAt = 0
+  private stride = 1
+  private left = 1
+
+  constructor(private readonly full: () => boolean) {}
+
+  start(): void {
+    this.startedAt = this.checkedAt = performance.now()
+    this.stride = this.left = 1
+    this.reached = false
+  }
+
+  /** Counts one call. True once the step should end. */
+  tick(): boolean {
+    return --this.left > 0 ? this.reached : this.check()
+  }
+
+  check(): boolean {
+    const now = performance.now()
+    this.stride = now - this.checkedAt < QUICK_MS ? Math.min(this.stride * 2, STRIDE_MAX) : 1
+    this.left = this.stride
+    this.checkedAt = now
+    this.reached ||= now - this.startedAt >= limits.stepMsMax || this.full()
+    return this.reached
+  }
+}

@@ -1,0 +1,46 @@
+import { type ModuleSpec, producedBy } from '../model/catalog.js'
+import { UsageError } from '../model/errors.js'
+
+export function producersOf(stream: string, modules: readonly ModuleSpec[]): ModuleSpec[] {
+  return modules.filter((module) => producedBy(module).includes(stream))
+}
+
+export function consumersOf(stream: string, modules: readonly ModuleSpec[]): ModuleSpec[] {
+  return modules.filter((module) => module.inputs.some((input) => input.stream === stream))
+}
+
+function upstreamOf(module: ModuleSpec, modules: readonly ModuleSpec[]): ModuleSpec[] {
+  return module.inputs.flatMap((input) => (input.feedback ? [] : producersOf(input.stream, modules)))
+}
+
+/** Producers before their consumers. Refuses a cycle that no `feedback` input closes. */
+export function inFlowOrder(modules: readonly ModuleSpec[]): ModuleSpec[] {
+  const ordered = new Set<ModuleSpec>()
+  const visit = (module: ModuleSpec, path: ModuleSpec[]): void => {
+    if (ordered.has(module)) return
+    if (path.includes(module)) {
+      const names = [...path.slice(path.indexOf(module)), module].reverse().map((each) => `"${each.name}"`)
+      throw new UsageError(
+        `The modules ${names.join(' → ')} form a cycle. If that is meant, give the input that closes it "feedback: true".`,
+      )
+    }
+    for (const producer of upstreamOf(module, modules)) visit(producer, [...path, module])
+    ordered.add(module)
+  }
+  for (const module of modules) visit(module, [])
+  return [...ordered]
+}
+
+/** Whether all that flows into this stream comes from finite sources among these modules. */
+export function isSureToEnd(stream: string, modules: readonly ModuleSpec[]): boolean {
+  const ending = new Set<ModuleSpec>()
+  const ends = (name: string): boolean => {
+    const producers = producersOf(name, modules)
+    return producers.length > 0 && producers.every((producer) => ending.has(producer))
+  }
+  for (const module of inFlowOrder(modules)) {
+    const inputsEnd = module.inputs.every((input) => input.feedback || ends(input.stream))
+    if (module.kind === 'source' ? module.finite : inputsEnd) ending.add(module)
+  }
+  return ends(stream)
+}

@@ -1,0 +1,43 @@
+import type { InputSpec, ModuleSpec } from './catalog.js'
+import { comparePositions, type Position } from './log.js'
+import type { Progress, SlotGroup } from './step.js'
+
+/** Where a group of an instance's slots stands in an input. */
+export function positionOf(input: InputSpec, progress: Progress, group: SlotGroup): Position {
+  return (input.policy === 'broadcast' ? progress : group).positions[input.id] ?? input.start
+}
+
+/** The prefix of an input that all of these instances have passed. */
+export function lowestPosition(input: InputSpec, instances: readonly Progress[]): Position {
+  const positions = instances.flatMap((progress) => [
+    progress.positions[input.id] ?? input.start,
+    ...progress.groups.map((group) => positionOf(input, progress, group)),
+  ])
+  return positions.sort(comparePositions)[0] ?? input.start
+}
+
+/** The mark of the end at which these slots stand, if all their inputs have ended. */
+export function endReached(spec: ModuleSpec, progress: Progress, group: SlotGroup): number | undefined {
+  let mark = spec.endBase
+  for (const input of spec.inputs) {
+    if (input.feedback) continue
+    const position = positionOf(input, progress, group)
+    if (!position.ended) return undefined
+    mark += position.seq
+  }
+  return mark
+}
+
+/** Joins groups that have come to stand together, and drops empty ones. */
+export function mergeGroups(groups: readonly SlotGroup[]): SlotGroup[] {
+  if (groups.length === 1) return [...groups]
+  const merged = new Map<string, SlotGroup>()
+  for (const group of groups) {
+    if (group.slots.length === 0) continue
+    const places = Object.entries(group.positions).map(([input, { seq, row }]) => `${input} ${seq} ${row}`)
+    const place = `${group.endMark} ${places.sort()}`
+    const slots = [...(merged.get(place)?.slots ?? []), ...group.slots]
+    merged.set(place, { ...group, slots: slots.sort((a, b) => a - b) })
+  }
+  return [...merged.values()]
+}
