@@ -1,10 +1,7 @@
 import { ValueError } from '../model/errors.js'
 import { type AnyRecord, type LooseRecord, setField } from './record.js'
+import { findLargeNumbers, type Restore, restorerOf, withStandIns } from './text-integers.js'
 import { resemblesWrapper, soleDollarField, TEXT_NESTING_MAX, unwrap } from './text-wrappers.js'
-
-/** Making a bigint takes more than linear time in its digits. */
-const INTEGER_DIGITS_MAX = 100_000
-const SAFE_DIGITS_MAX = 15
 
 const HAS_WRAPPER = 1
 const HAS_LARGE_NUMBER = 2
@@ -17,8 +14,12 @@ export function parse<Value = LooseRecord[string]>(text: string): Value {
   const json = parseJson(text)
   const found = survey(json, 0)
   if (found === 0) return json as Value
-  const withDigits = found & HAS_LARGE_NUMBER ? JSON.parse(quoteLongIntegers(text)) : json
-  return revive(json, withDigits) as Value
+  if (found === HAS_WRAPPER) return revive(json, Number) as Value
+  const numbers = findLargeNumbers(text)
+  const restore = restorerOf(numbers)
+  if (restore !== undefined) return revive(json, restore) as Value
+  const distinct = withStandIns(text, numbers)
+  return revive(JSON.parse(distinct.text), distinct.restore) as Value
 }
 
 function parseJson(text: string): unknown {
@@ -57,15 +58,12 @@ function surveyAtNestingLimit(json: AnyRecord): number {
   throw new ValueError(`The text nests objects and arrays more than ${TEXT_NESTING_MAX} deep. Flatten it.`)
 }
 
-/** Changes `json` in place. `withDigits` has the same shape, but holds long integers as strings. */
-function revive(json: unknown, withDigits: unknown): unknown {
-  if (typeof json === 'number') {
-    return typeof withDigits === 'string' && !Number.isSafeInteger(json) ? BigInt(withDigits) : json
-  }
+/** Changes `json` in place. */
+function revive(json: unknown, restore: Restore): unknown {
+  if (typeof json === 'number') return Math.abs(json) > Number.MAX_SAFE_INTEGER ? restore(json) : json
   if (typeof json !== 'object' || json === null) return json
   if (Array.isArray(json)) {
-    for (let index = 0; index < json.length; index++)
-      json[index] = revive(json[index], (withDigits as unknown[])[index])
+    for (let index = 0; index < json.length; index++) json[index] = revive(json[index], restore)
     return json
   }
   const object = json as AnyRecord
@@ -77,37 +75,10 @@ function revive(json: unknown, withDigits: unknown): unknown {
     if (resemblesWrapper(sole, content)) return { [sole.slice(1)]: content }
   }
   for (const name in object) {
-    if (typeof object[name] !== 'string') setField(object, name, revive(object[name], (withDigits as AnyRecord)[name]))
+    const field = object[name]
+    if (typeof field === 'string') continue
+    const value = revive(field, restore)
+    if (value !== field) setField(object, name, value)
   }
   return object
-}
-
-/** `text` must be valid JSON. */
-function quoteLongIntegers(text: string): string {
-  const token = /"|-?(\d+)([.eE][\d.eE+-]*)?/g
-  let quoted = ''
-  let copied = 0
-  for (let match = token.exec(text); match !== null; match = token.exec(text)) {
-    const [literal, digits, fractionOrExponent] = match
-    if (digits === undefined) {
-      token.lastIndex = closingQuote(text, match.index) + 1
-    } else if (fractionOrExponent === undefined && digits.length > SAFE_DIGITS_MAX) {
-      if (digits.length > INTEGER_DIGITS_MAX) {
-        throw new ValueError(
-          `The integer at position ${match.index} has ${digits.length} digits, and the most is ${INTEGER_DIGITS_MAX}. Write it as a string.`,
-        )
-      }
-      quoted += `${text.slice(copied, match.index)}"${literal}"`
-      copied = token.lastIndex
-    }
-  }
-  return quoted + text.slice(copied)
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let quote = text.indexOf('"', opening + 1); ; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0
-    while (text[quote - 1 - backslashes] === '\\') backslashes++
-    if (backslashes % 2 === 0) return quote
-  }
 }

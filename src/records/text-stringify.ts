@@ -1,6 +1,7 @@
 import { ValueError } from '../model/errors.js'
 import { type AnyRecord, isPlainObject } from './record.js'
-import { resemblesWrapper, TEXT_NESTING_MAX } from './text-wrappers.js'
+import { isoOfMillis } from './text-dates.js'
+import { resemblesWrapper, resemblesWrapperName, TEXT_NESTING_MAX } from './text-wrappers.js'
 
 /** The fields and indexes that lead to a value. */
 type Path = (string | number)[]
@@ -67,7 +68,7 @@ function writeNumber(value: number): string {
 function writeObject(value: object, path: Path): string {
   if (value instanceof Date) {
     if (Number.isNaN(value.getTime())) throw refusal(path, 'is an invalid Date. Use a valid one, or null.')
-    return `{"$date":"${value.toISOString()}"}`
+    return `{"$date":"${isoOfMillis(value.getTime())}"}`
   }
   if (value instanceof Uint8Array) {
     const base64 = Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64')
@@ -85,15 +86,25 @@ function writeObject(value: object, path: Path): string {
 }
 
 function writeFields(object: AnyRecord, path: Path): string {
-  const names = Object.keys(object).filter((name) => object[name] !== undefined)
   let text = ''
-  for (const name of names) {
-    const content = writeAt(name, object[name], path)
-    // Judged on the text, since that is what `parse` will see: there `1n` is `1`.
-    const needsEscape = names.length === 1 && name.startsWith('$') && resemblesWrapper(name, JSON.parse(content))
-    text += `${text && ','}${JSON.stringify(needsEscape ? `$${name}` : name)}:${content}`
+  let fields = 0
+  let lastName = ''
+  let lastContent = ''
+  for (const name of Object.keys(object)) {
+    const value = object[name]
+    if (value === undefined) continue
+    lastName = name
+    lastContent = writeAt(name, value, path)
+    text += `${fields++ === 0 ? '' : ','}${labelOf(name)}${lastContent}`
   }
-  return `{${text}}`
+  // Judged on the text, since that is what `parse` will see: there `1n` is `1`.
+  const needsEscape =
+    fields === 1 && resemblesWrapperName(lastName) && resemblesWrapper(lastName, JSON.parse(lastContent))
+  return needsEscape ? `{"$${lastName}":${lastContent}}` : `{${text}}`
+}
+
+function labelOf(name: string): string {
+  return /^\w*$/.test(name) ? `"${name}":` : `${JSON.stringify(name)}:`
 }
 
 function writeList<Item>(items: Iterable<Item>, writeItem: (item: Item, index: number) => string): string {

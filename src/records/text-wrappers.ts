@@ -1,5 +1,6 @@
 import { limits } from '../model/limits.js'
 import { type AnyRecord, isPlainObject } from './record.js'
+import { millisOfIso } from './text-dates.js'
 
 /** A little more than a record may have, since dead letters and `--meta` put a record inside another. */
 export const TEXT_NESTING_MAX = limits.nestingMax + 10
@@ -33,7 +34,15 @@ export function unwrap(name: string, content: unknown): Wrapped | undefined {
  * with one more `$` and read with one less, so it is never taken for the value that it resembles.
  */
 export function resemblesWrapper(name: string, content: unknown): boolean {
-  return unwrap(name.replace(/^\$+/, '$'), content) !== undefined
+  return unwrap(withOneDollar(name), content) !== undefined
+}
+
+export function resemblesWrapperName(name: string): boolean {
+  return isWrapperName(withOneDollar(name))
+}
+
+function withOneDollar(name: string): string {
+  return name.replace(/^\$+/, '$')
 }
 
 /** The name of an object's only field, if it has just one and that begins with `$`. */
@@ -52,27 +61,10 @@ function readDate(content: unknown): Date | undefined {
 }
 
 function millisOfNumber(content: unknown): number {
-  if (typeof content === 'number') return content
+  if (typeof content === 'number') return Number.isInteger(content) ? content : Number.NaN
   if (!isPlainObject(content) || soleDollarField(content) !== '$numberLong') return Number.NaN
   const digits = content.$numberLong
   return typeof digits === 'string' && /^-?\d{1,16}$/.test(digits) ? Number(digits) : Number.NaN
-}
-
-const ISO_8601 =
-  /^(\d{4}|[+-]\d{6})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/
-
-// `Date.parse` alone guesses at any text, rolls 30 February into March, and reads a time with no zone as local.
-function millisOfIso(text: string): number {
-  const parts = ISO_8601.exec(text)
-  if (parts === null) return Number.NaN
-  const [, year, month, day, time = '00:00', zoneHours = '+00', zoneMinutes = '00'] = parts
-  if (year === '-000000' || Number(day) > daysIn(Number(year), Number(month))) return Number.NaN
-  return Date.parse(`${year}-${month}-${day}T${time}${zoneHours}:${zoneMinutes}`)
-}
-
-function daysIn(year: number, month: number): number {
-  if (month !== 2) return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31
-  return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28
 }
 
 function readBinary(content: unknown): Uint8Array | undefined {
