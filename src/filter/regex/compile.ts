@@ -17,11 +17,17 @@ export function compileRegex(pattern: string | RegExp, options: string): RegExp 
   const tree = parser.parse()
   const writer = new PatternWriter()
   const source = writer.write(tree)
-  if (writer.needsCaseFlag && parser.hasExactCase) {
-    throw unsupported('a backreference that ignores case in a pattern that elsewhere does not', 'Use i on all of it.')
-  }
+  if (writer.needsCaseFlag) refuseCaseFlag(text, parser.hasExactCase)
   // V8 also tries an empty match between the halves of a surrogate pair, unless the pattern walks there itself.
   return build(canBeEmpty(tree) ? `^[^]*?${source}` : source, writer.needsCaseFlag ? 'iu' : 'u')
+}
+
+/** The `i` flag covers the whole pattern, and also widens sets that PCRE leaves alone. */
+function refuseCaseFlag(pattern: string, hasExactCase: boolean): void {
+  const feature = 'a backreference that ignores case'
+  if (hasExactCase) throw unsupported(`${feature} in a pattern that elsewhere does not`, 'Use i on all of it.')
+  const set = /\[:\^\w+:\]|\\[pP]\{(?![LN]\})[^}]*\}/.exec(pattern)
+  if (set !== null) throw unsupported(`${feature} together with ${set[0]}`, 'List the characters in a class instead.')
 }
 
 function build(source: string, flags: string): RegExp {

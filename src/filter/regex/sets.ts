@@ -41,9 +41,7 @@ const POSIX_BOUNDS = new Map([
 ])
 
 const ESCAPE_BOUNDS = new Map([
-  ['d', POSIX_BOUNDS.get('digit')],
   ['s', POSIX_BOUNDS.get('space')],
-  ['w', POSIX_BOUNDS.get('word')],
   ['h', '\t\t  \xa0\xa0\u1680\u1680\u180e\u180e\u2000\u200a\u202f\u202f\u205f\u205f\u3000\u3000'],
   ['v', '\n\r\x85\x85\u2028\u2029'],
 ])
@@ -51,6 +49,7 @@ const ESCAPE_BOUNDS = new Map([
 /** `\d`, `\s`, `\w`, `\h` or `\v`, and in upper case their opposites. */
 export function escapeSet(letter: string): string {
   const lower = letter.toLowerCase()
+  if (lower === 'd' || lower === 'w') return `\\${letter}`
   return setOf(ESCAPE_BOUNDS.get(lower)!, letter !== lower)
 }
 
