@@ -45,6 +45,9 @@ export const draw = defineSink({
   name: 'draw',
   args: { output: beside('cloud.svg') },
   input: [counts, totals],
+  open({ args, directory, log }) {
+    log(`the cloud goes to ${resolve(directory, args.output)}`)
+  },
   // Counts only grow, so the words in the cloud are all that the checkpoint needs.
   async write(reports, { checkpoint = [], args, directory }): Promise<WordCount[]> {
     const shown = mostUsed([...checkpoint, ...reports])
@@ -53,8 +56,5 @@ export const draw = defineSink({
     await writeFile(`${path}.part`, cloudSvg(shown), { flush: true })
     await rename(`${path}.part`, path)
     return shown
-  },
-  open({ args, directory, log }) {
-    log(`the cloud goes to ${resolve(directory, args.output)}`)
   },
 })

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import type { Watershed } from '../client/api.js'
 import { type ReadFileOptions, readRecords } from '../connectors/read-file.js'
 import type { AnyRecord } from '../records/record.js'
@@ -25,7 +25,7 @@ export async function append(
 ): Promise<Tally> {
   const tally = { written: 0, unreadable: 0 }
   const chunks = readable(path === undefined ? standardInput() : { path }, options, tally)
-  const isPipe = path === undefined || statSync(path, { throwIfNoEntry: false })?.isFIFO()
+  const isPipe = path === undefined || (existsSync(path) && statSync(path).isFIFO())
   await (isPipe ? commitEach : commitOnce)(watershed, stream, chunks, tally)
   return tally
 }

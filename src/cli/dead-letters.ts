@@ -8,12 +8,14 @@ import { commandLine, counted, shortened } from './wording.js'
 
 const SHOWN_MAX = 5
 const SHOWN_LENGTH_MAX = 300
+/** Error names that add nothing to their message. */
+const PLAIN_NAMES: unknown[] = [undefined, 'Error', 'ValueError']
 
 type Dead = RunResult['dead'][number]
 
 function causeOf(error: unknown): string {
   const { name, message } = isPlainObject(error) ? error : reportOf(error)
-  return shortened(name === undefined || name === 'Error' ? String(message) : `${name}: ${message}`, SHOWN_LENGTH_MAX)
+  return shortened(PLAIN_NAMES.includes(name) ? String(message) : `${name}: ${message}`, SHOWN_LENGTH_MAX)
 }
 
 /** The innermost frame of the stack that lies in the user's own files. */
@@ -24,9 +26,12 @@ function frameOf(error: unknown): string | undefined {
   return frames.find((frame) => !frame.includes(engine) && !/node_modules|[( ]node:/.test(frame))?.trim()
 }
 
-/** `posts.csv, line 7: …` for input that could not be read, else the cause alone. */
+/** The cause, after the file and line of unreadable input unless it names them itself. */
 export function describeFailure({ file, line, error }: LooseRecord): string {
-  return file === undefined || line === undefined ? causeOf(error) : `${file}, line ${line}: ${causeOf(error)}`
+  const cause = causeOf(error)
+  return file === undefined || line === undefined || cause.includes(`"${file}"`)
+    ? cause
+    : `${file}, line ${line}: ${cause}`
 }
 
 function sayLetter(letter: LooseRecord): void {

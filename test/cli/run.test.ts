@@ -50,7 +50,7 @@ test('an unreadable line is reported with its file and number', async () => {
   const sandbox = new Sandbox({ 'job.ts': MULTIPLY, 'numbers.ndjson': '{"n":1}\n{"n":\n' })
   const { status, stderr } = await sandbox.call('run', 'job.ts')
   expect(status).toBe(1)
-  expect(stderr).toContain('numbers.ndjson, line 2: ')
+  expect(stderr).toContain('Line 2 of "numbers.ndjson"')
 })
 
 test('a wrong definition exits 2 without a stack, and the temporary store goes', async () => {

@@ -29,8 +29,8 @@ test.each([
 })
 
 test.each([
-  [['mixed.ndjson'], 'mixed.ndjson, line 2: '],
-  [[], 'standard input, line 2: '],
+  [['mixed.ndjson'], 'Line 2 of "mixed.ndjson"'],
+  [[], 'Line 2 of "standard input"'],
 ])('writing %j names an unreadable line, writes the rest and exits 1', async (args, place) => {
   const text = '{"n":0}\nnot json\n{"n":1}\n'
   const sandbox = new Sandbox({ 'mixed.ndjson': text })
