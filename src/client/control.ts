@@ -56,14 +56,17 @@ export async function reset(
       )
     }
     const reach = outputs === 'reset' ? reachOf(first, view.catalog.modules) : { modules: [first], streams: [] }
-    const restarted = async (spec: ModuleSpec): Promise<ModuleSpec> => {
+    const restarted = async ({ beforeReset: earlier, ...spec }: ModuleSpec): Promise<ModuleSpec> => {
       const inputs = spec.inputs.map(async (input) => {
         if (reach.streams.includes(input.stream)) return startingAt(input, { start: BEGINNING })
-        if (spec !== first || from === undefined) return input
+        if (spec.name !== module || from === undefined) return input
         return startingAt(input, await startPlace(session.store, view, input.stream, from))
       })
       const generation = Math.max(spec.generation + 1, view.now)
-      return { ...spec, inputs: await Promise.all(inputs), generation, endBase: 0 }
+      const local = spec.kind === 'sink' ? await session.store.loadLocal(spec.name, 0) : undefined
+      const checkpoint = local ? Buffer.from(local).toString('base64') : earlier?.checkpoint
+      const carried = checkpoint && outputs ? { beforeReset: { checkpoint, keep: outputs === 'keep' } } : {}
+      return { ...spec, ...carried, inputs: await Promise.all(inputs), generation, endBase: 0 }
     }
     done = { modules: reach.modules.map((spec) => spec.name), streams: reach.streams }
     return { modules: await Promise.all(reach.modules.map(restarted)), reset: done.modules, clear: done.streams }

@@ -45,15 +45,16 @@ export function fileSink<const In extends Input | readonly Input[]>(options: Fil
     input,
     args,
     async check(context) {
-      const target = targetIn(context)
-      const { checkTarget, hasWritten } = await import('./write/check-target.js')
+      const { afterReset, checkTarget, hasWritten } = await import('./write/check-target.js')
+      const target = afterReset(targetIn(context), context.discarded)
       checkTarget(target, context.checkpoint)
-      if (ifExists !== 'append' || hasWritten(context.checkpoint) || !existsSync(target.path)) return
+      if (target.ifExists !== 'append' || hasWritten(context.checkpoint) || !existsSync(target.path)) return
       await (await import('./write/existing-text.js')).continuationOf(target)
     },
     async open(context) {
       const { Writer } = await import('./write/writer.js')
-      return Writer.open(targetIn(context), context.checkpoint, context.declare)
+      const { afterReset } = await import('./write/check-target.js')
+      return Writer.open(afterReset(targetIn(context), context.discarded), context.checkpoint, context.declare)
     },
     write: (records, context) => context.resources.write(records as AnyRecord[], context),
     close: ({ resources }) => resources.close(),

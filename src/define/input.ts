@@ -19,7 +19,9 @@ const INPUT_RULES: Record<string, Rule> = {
 }
 
 export function listInputs(given: Input | readonly Input[]): InputOptions[] {
-  return [given].flat().map((each) => (streamRef.accepts(each) ? { stream: each as StreamRef } : (each as InputOptions)))
+  return [given]
+    .flat()
+    .map((each) => (streamRef.accepts(each) ? { stream: each as StreamRef } : (each as InputOptions)))
 }
 
 export function checkInputs(owner: string, given: Input | readonly Input[]): InputOptions[] {

@@ -3,9 +3,14 @@ import { checkInputs, inputs } from './input.js'
 import { register } from './registry.js'
 import type { Args, CheckedInput, Input, InputRecord, MaybePromise, Meta, OpenContext, Setting } from './types.js'
 
-export interface SinkOpenContext<Checkpoint> extends OpenContext {
+export interface Checkpoints<Checkpoint> {
   /** The last committed checkpoint; undefined at first. */
   checkpoint: Checkpoint | undefined
+  /** After a reset of outputs, until there is a new checkpoint: the old one, whose writes the sink should remove. */
+  discarded: Checkpoint | undefined
+}
+
+export interface SinkOpenContext<Checkpoint> extends OpenContext, Checkpoints<Checkpoint> {
   /**
    * Commits a checkpoint without moving on in the input, and resolves once it is durable.
    * It lets a sink declare a write before making it, and so recognise a half-made one after a crash.
@@ -30,7 +35,7 @@ export interface SinkOptions<In, Checkpoint, Resources> {
    * Runs before the sink is added, in place of a trial `open`, and refuses it by throwing.
    * It gets the committed checkpoint, if the sink has one, and must change nothing.
    */
-  check?(context: Setting & { checkpoint: Checkpoint | undefined }): MaybePromise<void>
+  check?(context: Setting & Checkpoints<Checkpoint>): MaybePromise<void>
   /** Undoes whatever was written after `checkpoint`. What it returns is `resources`. */
   open?(context: SinkOpenContext<Checkpoint>): MaybePromise<Resources>
   /** Writes durably, then returns the next checkpoint. If it throws, the sink is opened again from the last one. */

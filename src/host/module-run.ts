@@ -1,4 +1,3 @@
-import type { StepCosts } from '../instance/protocol.js'
 import { reassign } from '../manager/reassign.js'
 import type { Catalog, ModuleSpec } from '../model/catalog.js'
 import type { ModuleReport } from '../model/host.js'
@@ -84,7 +83,7 @@ export class ModuleRun implements InstanceOwner {
     this.stopped()
   }
 
-  committed(step: Step, outcome: Outcome, { recordsRead }: StepCosts): void {
+  committed(step: Step, outcome: Outcome, recordsRead: number): void {
     const written = step.appends.reduce((sum, append) => sum + append.count, 0)
     this.read.add(recordsRead)
     this.written.add(written)

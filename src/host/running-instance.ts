@@ -1,12 +1,13 @@
 import { Worker } from 'node:worker_threads'
 import {
   type Assignment,
+  buffersOf,
   type FromInstance,
   SHARED_WORDS,
   STAGED_BYTES,
-  type StepCosts,
   type ToInstance,
 } from '../instance/protocol.js'
+import { discard } from '../model/discard.js'
 import { errorFrom, WatershedError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { Fence, Step } from '../model/step.js'
@@ -17,14 +18,17 @@ import { Feed } from './feed.js'
 export interface InstanceOwner {
   store: Store
   committer: Committer
-  committed(step: Step, outcome: Outcome, costs: StepCosts): void
+  committed(step: Step, outcome: Outcome, recordsRead: number): void
   /** A commit was refused: the module's slots have another owner. */
   superseded(): void
   reported(): void
 }
 
 export function startWorker(): Worker {
-  return new Worker(new URL('../instance/worker.js', import.meta.url), { execArgv: [] })
+  return new Worker(new URL('../instance/worker.js', import.meta.url), {
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: Number(process.env.YG ?? 48) },
+  })
 }
 
 /** The host's side of one instance: it feeds the worker, and has its steps committed. */
@@ -85,9 +89,9 @@ export class RunningInstance {
   private receive(message: FromInstance): void {
     if (this.over) return
     if (message.type === 'step') {
-      this.feed.refund(message.usedBytes)
-      this.lastCommit = this.commit({ ...message.step, fence: this.fence, number: ++this.steps }, message)
-    } else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
+      this.lastCommit = this.commit({ ...message.step, fence: this.fence, number: ++this.steps }, message.recordsRead)
+    } else if (message.type === 'used') this.feed.refund(message.bytes)
+    else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
     else if (message.type === 'done') this.finish(message.error && errorFrom(message.error))
     else if (message.type === 'ready') this.ready = true
     else if (message.waiting !== this.waiting) {
@@ -96,7 +100,7 @@ export class RunningInstance {
     }
   }
 
-  private async commit(step: Step, costs: StepCosts): Promise<void> {
+  private async commit(step: Step, recordsRead: number): Promise<void> {
     const outcome = await this.owner.committer.commit(step)
     if (outcome === undefined || outcome.kind === 'refused') {
       // It must not hear that a step held: a sink would go on to write what it has only declared.
@@ -104,14 +108,16 @@ export class RunningInstance {
       this.owner.superseded()
     } else {
       this.post({ type: 'committed' })
-      this.owner.committed(step, outcome, costs)
+      this.owner.committed(step, outcome, recordsRead)
     }
+    discard(buffersOf(step).map((bytes) => bytes.buffer as ArrayBuffer))
   }
 
   private async stage(chunk: number, bytes: Uint8Array): Promise<void> {
     await this.owner.committer.stage(this.fence, chunk, bytes)
     Atomics.sub(this.shared, STAGED_BYTES, bytes.length)
     Atomics.notify(this.shared, STAGED_BYTES)
+    discard([bytes.buffer as ArrayBuffer])
   }
 
   private async clearUp(error: Error | undefined): Promise<Error | undefined> {

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
-import type { MessagePort } from 'node:worker_threads'
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads'
 import { limits } from '../model/limits.js'
 import {
   buffersOf,
@@ -7,7 +7,6 @@ import {
   type FromInstance,
   STAGED_BYTES,
   type StepBody,
-  type StepCosts,
   type ToInstance,
 } from './protocol.js'
 
@@ -42,6 +41,12 @@ export class HostLink {
     this.wake()
   }
 
+  /** Takes in the messages that have come, without waiting for the event loop. */
+  collect(): void {
+    for (let got = receiveMessageOnPort(this.port); got; got = receiveMessageOnPort(this.port))
+      this.receive(got.message)
+  }
+
   /** Has everything that waits look at its condition again. */
   wake(): void {
     const { waiters } = this
@@ -70,9 +75,9 @@ export class HostLink {
     )
   }
 
-  send(step: StepBody, costs: StepCosts = { usedBytes: 0, recordsRead: 0 }): void {
+  send(step: StepBody, recordsRead = 0): void {
     this.uncommitted++
-    this.post({ type: 'step', step, ...costs }, buffersOf(step))
+    this.post({ type: 'step', step, recordsRead }, buffersOf(step))
   }
 
   /** Hands a batch to the store ahead of its step. It blocks, since it may be inside a synchronous call. */

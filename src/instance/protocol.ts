@@ -37,15 +37,11 @@ export type ToInstance =
 
 export type StepBody = Omit<Step, 'fence' | 'number'>
 
-export interface StepCosts {
-  /** The weight of the entries that the step used up, which the host may now replace. */
-  usedBytes: number
-  recordsRead: number
-}
-
 export type FromInstance =
   | { type: 'ready' }
-  | ({ type: 'step'; step: StepBody } & StepCosts)
+  | { type: 'step'; step: StepBody; recordsRead: number }
+  /** It has used up entries of this weight, which the host may now replace. */
+  | { type: 'used'; bytes: number }
   | { type: 'chunk'; chunk: number; bytes: Uint8Array }
   | { type: 'waiting'; waiting: boolean }
   /** Its last words: it has closed, and may be ended. */

@@ -52,7 +52,7 @@ class Stepper {
     this.outbox = surroundings.outbox
     this.table = surroundings.table
     this.tracker = new Tracker(spec, progress)
-    this.inbox = new Inbox(spec.inputs, definition.input, link.entries, this.tracker)
+    this.inbox = new Inbox(spec.inputs, definition.input, link, this.tracker)
     this.bound = new StepBound(() => this.outbox.full || this.inbox.spent || link.stopping)
     // With no state of its own, `onEnd` still needs to know which keys there were.
     const firstState = definition.state ?? (definition.onEnd && ((): object => ({})))
@@ -113,6 +113,7 @@ class Stepper {
       }
       inbox.settle()
       await this.passEnds()
+      if (inbox.empty) this.link.collect()
       bound.check()
     }
     await dispatcher.drain()

@@ -1,14 +1,14 @@
 import type { SinkDefinition, SinkOpenContext } from '../define/sink.js'
 import { WatershedError } from '../model/errors.js'
 import type { AnyRecord } from '../records/record.js'
-import { decodeValue, encodeValue } from '../records/value.js'
+import { encodeValue } from '../records/value.js'
 import type { Delivery } from './input/delivery.js'
 import { Inbox } from './input/inbox.js'
 import { Tracker } from './input/tracker.js'
 import type { HostLink } from './link.js'
 import type { Outbox } from './output/outbox.js'
 import type { Assignment } from './protocol.js'
-import { openContextOf } from './setting.js'
+import { checkpointsOf, openContextOf } from './setting.js'
 
 const WRITE_RECORDS_MIN = 64
 const WRITE_RECORDS_MAX = 16_384
@@ -23,11 +23,11 @@ export async function runSink(
   outbox: Outbox,
 ): Promise<void> {
   const tracker = new Tracker(spec, progress)
-  const inbox = new Inbox(spec.inputs, definition.input, link.entries, tracker)
+  const inbox = new Inbox(spec.inputs, definition.input, link, tracker)
   let committed = progress
   const context: SinkOpenContext<unknown> = {
     ...openContextOf(spec, rank, link.signal),
-    checkpoint: local && decodeValue(local),
+    ...checkpointsOf(spec, local),
     async declare(checkpoint) {
       const local = encodeValue(checkpoint, 'checkpoint')
       link.send({ progress: committed, active: false, terminates: false, appends: [], snapshots: [], local })

@@ -1,7 +1,9 @@
 import { format } from 'node:util'
+import type { Checkpoints } from '../define/sink.js'
 import type { Log, OpenContext, Setting } from '../define/types.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { parse } from '../records/text.js'
+import { decodeValue } from '../records/value.js'
 
 function logFor(name: string): Log {
   const writer =
@@ -18,6 +20,12 @@ export function settingOf({ name, args, directory }: ModuleSpec): Setting {
 
 export function openContextOf(spec: ModuleSpec, rank: number, signal: AbortSignal): OpenContext {
   return { ...settingOf(spec), rank, instances: spec.instances, signal }
+}
+
+export function checkpointsOf({ beforeReset }: ModuleSpec, local: Uint8Array | undefined): Checkpoints<unknown> {
+  if (local || !beforeReset) return { checkpoint: local && decodeValue(local), discarded: undefined }
+  const old = decodeValue(Buffer.from(beforeReset.checkpoint, 'base64'))
+  return beforeReset.keep ? { checkpoint: old, discarded: undefined } : { checkpoint: undefined, discarded: old }
 }
 
 /** A worker's output passes through its host, and is lost if the worker ends first. */

@@ -6,6 +6,7 @@ const QUICK_MS = 0.5
 /** Says when a step is large enough. Reading the clock costs more than a quick call, so those are counted in strides. */
 export class StepBound {
   reached = false
+  private ms: number = limits.stepMsMin
   private startedAt = 0
   private checkedAt = 0
   private stride = 1
@@ -14,6 +15,7 @@ export class StepBound {
   constructor(private readonly full: () => boolean) {}
 
   start(): void {
+    this.ms = this.reached ? Math.min(2 * this.ms, limits.stepMsMax) : limits.stepMsMin
     this.startedAt = this.checkedAt = performance.now()
     this.stride = this.left = 1
     this.reached = false
@@ -29,7 +31,7 @@ export class StepBound {
     this.stride = now - this.checkedAt < QUICK_MS ? Math.min(this.stride * 2, STRIDE_MAX) : 1
     this.left = this.stride
     this.checkedAt = now
-    this.reached ||= now - this.startedAt >= limits.stepMsMax || this.full()
+    this.reached ||= now - this.startedAt >= this.ms || this.full()
     return this.reached
   }
 }

@@ -48,6 +48,7 @@ export function upgraded(
     instances: keepsScale ? current.instances : next.instances,
     generation: current.generation,
     endBase,
+    ...(current.beforeReset ? { beforeReset: current.beforeReset } : {}),
     paused: current.paused,
   }
 }

@@ -52,6 +52,8 @@ export interface ModuleSpec {
   generation: number
   /** What inputs that it no longer has had added to its end mark, which must never fall. */
   endBase: number
+  /** A sink's last checkpoint before its reset, in base64, and whether what it had written is to stay. */
+  beforeReset?: { checkpoint: string; keep: boolean }
   paused: boolean
 }
 

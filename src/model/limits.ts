@@ -12,15 +12,21 @@ export const limits = {
   instancesMax: 64,
   concurrencyMax: 10_000,
 
-  batchRowsMax: 1 << 18,
-  batchBytesMax: 4 * MIB,
+  batchRowsMax: 1 << 20,
+  batchBytesMax: 6 * MIB,
   /** Records of further shapes go through the general codec. */
   batchShapesMax: 128,
   shapeFieldsMax: 512,
   shapeNameLengthMax: 256,
 
-  stepMsMax: 200,
+  /** A step's time starts here, and doubles for as long as a backlog lasts. */
+  stepMsMin: 200,
+  stepMsMax: 1000,
+  /** Input that one step may use. It is held until the step ends. */
+  stepInputBytesMax: 16 * MIB,
+  /** Both lie under a batch's bounds, so that a step mostly writes one batch to a stream. */
   stepBytesMax: 4 * MIB,
+  stepRowsMax: 1_000_000,
   /** Output past this leaves the worker as staged chunks, which the step's commit publishes. */
   stepHeldBytesMax: 16 * MIB,
   uncommittedStepsMax: 3,

@@ -2,7 +2,7 @@ import { accessSync, closeSync, constants, openSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { UsageError } from '../../model/errors.js'
 import { statOf } from '../read/find-files.js'
-import { changedError, checksumBefore, type FileCheckpoint, type Target } from './checkpoint.js'
+import { changedError, checksumBefore, type FileCheckpoint, ownsTail, type Target } from './checkpoint.js'
 
 /**
  * Refuses a file that the sink may not write, and changes nothing. It does not judge bytes past the checkpoint:
@@ -33,6 +33,20 @@ export function checkTarget(target: Target, checkpoint: FileCheckpoint | undefin
         `${writes}, which already exists, and cannot append to JSON that it did not write. Use ndjson, or set "ifExists" to 'replace'.`,
       )
     }
+  }
+}
+
+/** A reset of outputs lets the sink replace its own file, if every byte of it is still the sink's. */
+export function afterReset(target: Target, discarded: FileCheckpoint | undefined): Target {
+  const size = statOf(target.path)?.size
+  if (!hasWritten(discarded) || discarded.adopted || size === undefined || size < discarded.bytes) return target
+  const descriptor = openSync(target.path, 'r')
+  try {
+    const isOwn =
+      checksumBefore(descriptor, discarded.bytes) === discarded.checksum && ownsTail(descriptor, size, discarded)
+    return isOwn ? { ...target, ifExists: 'replace' } : target
+  } finally {
+    closeSync(descriptor)
   }
 }
 

@@ -17,6 +17,8 @@ export interface FileCheckpoint {
   /** What follows them in the file: the closing bracket of a JSON array. */
   ending: Uint8Array
   shape: Shape
+  /** Some of the bytes are another's, which the sink appended to. */
+  adopted?: true
   declared?: Declared
 }
 

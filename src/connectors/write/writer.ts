@@ -89,7 +89,7 @@ export class Writer {
   async #adopt(declare: Declare): Promise<void> {
     const bytes = this.file.size
     const { shape, missingBreak } = await (await import('./existing-text.js')).continuationOf(this.target)
-    this.#at = { ...this.#at, bytes, checksum: checksumBefore(this.file.descriptor, bytes), shape }
+    this.#at = { ...this.#at, bytes, checksum: checksumBefore(this.file.descriptor, bytes), shape, adopted: true }
     if (missingBreak !== '') await this.#put(missingBreak, shape, declare)
   }
 

@@ -4,10 +4,9 @@ import type { Args } from '../../define/types.js'
 import { checkFirstStates } from '../../instance/first-state.js'
 import { loadDefinitions, streamsOf } from '../../instance/load.js'
 import { errorFor } from '../../instance/output/dead-letter.js'
-import { openContextOf, settingOf } from '../../instance/setting.js'
+import { checkpointsOf, openContextOf, settingOf } from '../../instance/setting.js'
 import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import { UsageError, WatershedError } from '../../model/errors.js'
-import { decodeValue } from '../../records/value.js'
 import { refuseMisspeltArgs } from './args.js'
 import { bundle, stopBundler } from './bundle.js'
 import { type Draft, draftOf } from './describe.js'
@@ -95,15 +94,15 @@ function streamSpecsOf(definitions: Definition[], code: string, file: string): S
 async function attempt(definition: Runnable, { spec, opens, local }: Trial): Promise<void> {
   const setting = settingOf(spec)
   if (definition.kind === 'source') return definition.check?.(setting)
-  const checkpoint = definition.kind === 'sink' && local ? decodeValue(local) : undefined
+  const checkpoints = checkpointsOf(spec, local)
   if (definition.kind === 'module') checkFirstStates(definition)
-  else if (definition.check) return definition.check({ ...setting, checkpoint })
+  else if (definition.check) return definition.check({ ...setting, ...checkpoints })
   if (!opens || !definition.open) return
   const abort = new AbortController()
   const context = openContextOf(spec, 0, abort.signal)
   const resources = await (definition.kind === 'module'
     ? definition.open(context)
-    : definition.open({ ...context, checkpoint, declare: async () => {} }))
+    : definition.open({ ...context, ...checkpoints, declare: async () => {} }))
   abort.abort()
   await definition.close?.({ resources })
 }

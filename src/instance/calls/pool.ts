@@ -33,7 +33,7 @@ export class Pool {
     if (this.fault || this.tasks.length >= this.concurrency * BACKLOG_FACTOR) return false
     const line = cell && this.lines.get(cell)
     // A step waits for every call that it admitted, so a hot key's line must stay short in time.
-    return line ? line.length < 1 + limits.stepMsMax / this.callMs : this.running < this.concurrency
+    return line ? line.length < 1 + limits.stepMsMin / this.callMs : this.running < this.concurrency
   }
 
   add(call: Call, handler: Handler, subject: unknown): void {

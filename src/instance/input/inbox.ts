@@ -2,16 +2,22 @@ import { listInputs } from '../../define/input.js'
 import type { Input } from '../../define/types.js'
 import { compileFilter } from '../../filter/compile.js'
 import type { InputSpec } from '../../model/catalog.js'
+import { discard } from '../../model/discard.js'
 import { limits } from '../../model/limits.js'
 import { weightOf } from '../../model/log.js'
-import type { FedEntry, StepCosts } from '../protocol.js'
+import type { HostLink } from '../link.js'
+import type { FedEntry } from '../protocol.js'
 import { Delivery, type OpenInput } from './delivery.js'
 import { NEVER, type Tracker } from './tracker.js'
 
 /** Walks the entries that the host has fed. They stay until the step ends, so that it can be taken again. */
 export class Inbox {
   private readonly inputs: OpenInput[]
+  private readonly entries: FedEntry[]
   private next = 0
+  /** The entries that the host has been told are used, and the weight of used ones that it has not. */
+  private told = 0
+  private untoldBytes = 0
   private usedBytes = 0
   private recordsRead = 0
   private current: Delivery | undefined
@@ -19,9 +25,10 @@ export class Inbox {
   constructor(
     specs: InputSpec[],
     given: Input | readonly Input[],
-    private readonly entries: FedEntry[],
+    private readonly link: HostLink,
     private readonly tracker: Tracker,
   ) {
+    this.entries = link.entries
     this.inputs = listInputs(given).map((options, index) => ({
       spec: specs[index]!,
       options,
@@ -34,9 +41,8 @@ export class Inbox {
     return this.next === this.entries.length
   }
 
-  /** The step has used so much that the host should hear of it and send more. */
   get spent(): boolean {
-    return this.usedBytes >= limits.stepBytesMax
+    return this.usedBytes >= limits.stepInputBytesMax
   }
 
   /** What is left of the next entry; undefined if it holds nothing for this instance. Follow with `settle`. */
@@ -71,19 +77,25 @@ export class Inbox {
     })
     this.current = undefined
     this.usedBytes += weightOf(entry)
-    this.next++
+    if (++this.next <= this.told) return
+    this.told = this.next
+    this.untoldBytes += weightOf(entry)
+    if (this.untoldBytes < limits.feedBytesMax / 4) return
+    this.link.post({ type: 'used', bytes: this.untoldBytes })
+    this.untoldBytes = 0
   }
 
   count(records: number): void {
     this.recordsRead += records
   }
 
-  /** Ends the step. */
-  take(): StepCosts {
-    const costs = { usedBytes: this.usedBytes, recordsRead: this.recordsRead }
-    this.entries.splice(0, this.next)
+  /** Ends the step, and gives the number of records that it read. */
+  take(): number {
+    const { recordsRead } = this
+    discard(this.entries.splice(0, this.next).map(({ entry }) => entry.bytes.buffer as ArrayBuffer))
+    this.told -= this.next
     this.next = this.usedBytes = this.recordsRead = 0
-    return costs
+    return recordsRead
   }
 
   rewind(): void {

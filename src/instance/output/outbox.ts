@@ -57,7 +57,10 @@ export class Outbox {
 
   get full(): boolean {
     let bytes = this.sealedBytes
-    for (const { builder } of this.all) bytes += builder.bytes
+    for (const { builder } of this.all) {
+      if (builder.rows >= limits.stepRowsMax) return true
+      bytes += builder.bytes
+    }
     return bytes >= limits.stepBytesMax
   }
 
@@ -118,7 +121,7 @@ export class Outbox {
 
   discard(): void {
     for (const output of this.all) {
-      output.builder = new BatchBuilder(output.rules)
+      output.builder = output.builder.next()
       output.builderBefore = output.builder
     }
     this.call++

@@ -23,6 +23,9 @@ interface ShapeNode {
   shape: Shape | undefined
 }
 
+const REUSED_BYTES_MIN = 256 * 1024
+const REUSED_SHAPES_MAX = 8
+
 const body = new ByteWriter(1 << 16)
 const column = new ByteWriter(1 << 16)
 
@@ -128,6 +131,18 @@ export class BatchBuilder {
   truncate(rows: number): void {
     while (this.rows > rows) this.shapes[this.shapeOfRow[--this.rows]!]!.rows--
     this.runs.truncate(rows)
+  }
+
+  /** An empty builder. After a large batch of few shapes it is this one, whose memory the next will need too. */
+  next(): BatchBuilder {
+    if (this.bytes < REUSED_BYTES_MIN || this.shapes.length > REUSED_SHAPES_MAX) return new BatchBuilder(this.rules)
+    for (const shape of this.shapes) {
+      shape.rows = 0
+      for (const builder of shape.columns) builder.clear()
+    }
+    this.runs.clear()
+    this.rows = this.bytes = 0
+    return this
   }
 
   /** The stored form, laid out in `docs/format.md`. Needs at least one record, and leaves the builder as it is. */

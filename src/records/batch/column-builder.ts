@@ -35,6 +35,10 @@ export class ColumnBuilder {
     this.nested = type === NESTED ? new ByteWriter(64) : undefined
   }
 
+  clear(): void {
+    this.dictionary?.clear()
+  }
+
   /** Sets a row, and forgets later ones. Returns about how many bytes that adds, or `MISMATCH`. */
   put(row: number, value: unknown): number {
     if (typeof value === 'string') return this.type === STRING ? this.putString(row, value) : MISMATCH
@@ -43,13 +47,13 @@ export class ColumnBuilder {
   }
 
   private putString(row: number, value: string): number {
+    if (value.length > this.rules.bytesMax) return value.length
     const dictionary = this.dictionary!
-    const known = dictionary.strings.length
+    const known = dictionary.size
     const code = dictionary.codeOf(value)
     if (row === this.indexes.length) this.indexes = grown(this.indexes)
     this.indexes[row] = code
-    if (code < known) return 2
-    return 4 + (value.length > 1024 ? Buffer.byteLength(value) : value.length)
+    return code < known ? 2 : 4 + dictionary.starts[code + 1]! - dictionary.starts[code]!
   }
 
   private putNumber(row: number, value: number): number {
@@ -73,7 +77,7 @@ export class ColumnBuilder {
 
   write(writer: ByteWriter, rows: number): ColumnSummary['range'] {
     if (this.type === NULL) return undefined
-    if (this.type === STRING) return writeStrings(writer, this.dictionary!.strings, this.indexes.subarray(0, rows))
+    if (this.type === STRING) return writeStrings(writer, this.dictionary!, this.indexes.subarray(0, rows))
     if (this.type !== NESTED) {
       const range = writeNumbers(writer, this.numbers.subarray(0, rows))
       return this.type === BOOLEAN ? undefined : range

@@ -38,6 +38,12 @@ export class RunsBuilder {
     this.times = grown(this.times)
   }
 
+  clear(): void {
+    this.count = 0
+    this.origins.clear()
+    this.lastOrigin = undefined
+  }
+
   truncate(rows: number): void {
     while (this.count > 0 && this.starts[this.count - 1]! >= rows) this.count--
   }

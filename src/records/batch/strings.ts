@@ -1,7 +1,9 @@
 import type { ByteReader, ByteWriter } from '../bytes.js'
+import { type Dictionary, UTF16_MARK } from './dictionary.js'
 import { readIndexes, writeIndexes } from './numbers.js'
 
-const ENCODINGS = ['latin1', 'utf8', 'utf16le'] as const
+const CODED = 1
+const ASCII = 2
 const RANGE_LENGTH_MAX = 64
 // V8 copies a slice up to this length. A longer one would keep the whole column alive.
 const COPIED_SLICE_MAX = 12
@@ -12,7 +14,8 @@ export interface StringRange {
 }
 
 /** Writes a column of strings: the distinct ones, joined, and each row's index unless every row has its own. */
-export function writeStrings(writer: ByteWriter, all: string[], codes: Int32Array): StringRange | undefined {
+export function writeStrings(writer: ByteWriter, dictionary: Dictionary, codes: Int32Array): StringRange | undefined {
+  const { starts, ascii } = dictionary
   let highest = 0
   let inOrder = true
   for (let row = 0; row < codes.length; row++) {
@@ -21,38 +24,39 @@ export function writeStrings(writer: ByteWriter, all: string[], codes: Int32Arra
     if (code !== row) inOrder = false
   }
   // Later ones belong to records that were taken back.
-  const strings = highest + 1 < all.length ? all.slice(0, highest + 1) : all
-  writer.count(strings.length)
-  writer.byte(inOrder ? 0 : 1)
-  if (!inOrder) writeIndexes(writer, codes, highest)
-
-  const joined = strings.join('')
-  const utf8Bytes = Buffer.byteLength(joined)
-  const ascii = utf8Bytes === joined.length
-  const encoding = ascii ? 'latin1' : strings.every((each) => each.isWellFormed()) ? 'utf8' : 'utf16le'
-  const sizes = new Int32Array(strings.length)
+  const sizes = new Int32Array(highest + 1)
   let longest = 0
-  for (let code = 0; code < strings.length; code++) {
-    const size = ascii ? strings[code]!.length : Buffer.byteLength(strings[code]!, encoding)
-    sizes[code] = size
-    if (size > longest) longest = size
+  for (let code = 0; code <= highest; code++) {
+    sizes[code] = starts[code + 1]! - starts[code]!
+    longest = Math.max(longest, sizes[code]!)
   }
-  writer.byte(ENCODINGS.indexOf(encoding))
+  writer.count(sizes.length)
+  writer.byte((inOrder ? 0 : CODED) | (ascii ? ASCII : 0))
+  if (!inOrder) writeIndexes(writer, codes, highest)
   writeIndexes(writer, sizes, longest)
-  const bytes = encoding === 'utf16le' ? joined.length * 2 : utf8Bytes
-  writer.reserve(bytes)
-  writer.length += writer.buffer.write(joined, writer.length, bytes, encoding)
-  return ascii && longest <= RANGE_LENGTH_MAX ? rangeOf(strings) : undefined
+  const text = dictionary.text.buffer.subarray(0, starts[sizes.length])
+  writer.raw(text)
+  return ascii && longest <= RANGE_LENGTH_MAX ? rangeOf(text, starts, sizes) : undefined
 }
 
-function rangeOf(strings: string[]): StringRange {
-  let min = strings[0]!
-  let max = min
-  for (const value of strings) {
-    if (value < min) min = value
-    else if (value > max) max = value
+function rangeOf(text: Buffer, starts: Int32Array, sizes: Int32Array): StringRange {
+  const compare = (a: number, b: number): number => {
+    const shared = Math.min(sizes[a]!, sizes[b]!)
+    const [left, right] = [starts[a]!, starts[b]!]
+    for (let index = 0; index < shared; index++) {
+      const apart = text[left + index]! - text[right + index]!
+      if (apart !== 0) return apart
+    }
+    return sizes[a]! - sizes[b]!
   }
-  return { min, max }
+  let min = 0
+  let max = 0
+  for (let code = 1; code < sizes.length; code++) {
+    if (compare(code, max) > 0) max = code
+    else if (compare(code, min) < 0) min = code
+  }
+  const stringOf = (code: number): string => text.toString('latin1', starts[code], starts[code + 1])
+  return { min: stringOf(min), max: stringOf(max) }
 }
 
 /** Decodes each string when it is first asked for. */
@@ -62,15 +66,16 @@ export class StringColumn {
   readonly size: number
   private readonly known: (string | undefined)[]
   private readonly starts: Int32Array
-  private readonly encoding: (typeof ENCODINGS)[number]
+  private readonly ascii: boolean
   private readonly bytes: Buffer
   private joined: string | undefined
 
   constructor(reader: ByteReader, rows: number) {
     this.size = reader.count()
-    this.codes = reader.byte() === 1 ? readIndexes(reader, rows) : undefined
+    const flags = reader.byte()
+    this.codes = flags & CODED ? readIndexes(reader, rows) : undefined
     this.known = new Array(this.codes ? this.size : 0).fill(undefined)
-    this.encoding = ENCODINGS[reader.byte()]!
+    this.ascii = (flags & ASCII) !== 0
     const sizes = readIndexes(reader, this.size)
     this.starts = new Int32Array(this.size + 1)
     for (let code = 0; code < this.size; code++) this.starts[code + 1] = this.starts[code]! + sizes[code]!
@@ -94,9 +99,11 @@ export class StringColumn {
   private decode(code: number): string {
     const start = this.starts[code]!
     const end = this.starts[code + 1]!
-    if (end - start > COPIED_SLICE_MAX || this.encoding !== 'latin1') {
-      return this.bytes.toString(this.encoding, start, end)
+    if (!this.ascii) {
+      const marked = end > start && this.bytes[start] === UTF16_MARK
+      return marked ? this.bytes.toString('utf16le', start + 1, end) : this.bytes.toString('utf8', start, end)
     }
+    if (end - start > COPIED_SLICE_MAX) return this.bytes.toString('latin1', start, end)
     this.joined ??= this.bytes.toString('latin1')
     return this.joined.slice(start, end)
   }

@@ -1,9 +1,9 @@
 // The entry point of the store's thread. Only this file and what it imports load SQLite.
 import { parentPort, workerData } from 'node:worker_threads'
+import { discard } from '../../model/discard.js'
 import { reportOf } from '../../model/errors.js'
 import { ChangePoll } from './change-poll.js'
 import { Connection } from './connection.js'
-import { discard } from './discard.js'
 import { explain } from './failures.js'
 import { prepareSchema } from './migrate.js'
 import { perform } from './perform.js'
