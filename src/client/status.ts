@@ -12,7 +12,7 @@ export function statusOf(view: View): Status {
   return {
     hosts: view.hosts.map(({ name, machine, pid, startedAt }) => ({
       name,
-      machine,
+      machine: machine.split('/')[0]!,
       pid,
       startedAt: new Date(startedAt),
     })),

@@ -15,6 +15,9 @@ import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
 import { Feed } from './feed.js'
 
+// Half the default. Records die young, and a smaller nursery stays in the processor's cache: bench/wordcount.ts.
+const YOUNG_MB = 24
+
 export interface InstanceOwner {
   store: Store
   committer: Committer
@@ -27,7 +30,7 @@ export interface InstanceOwner {
 export function startWorker(): Worker {
   return new Worker(new URL('../instance/worker.js', import.meta.url), {
     execArgv: [],
-    resourceLimits: { maxYoungGenerationSizeMb: Number(process.env.YG ?? 48) },
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
   })
 }
 

@@ -10,6 +10,7 @@ import { runModule } from './run-module.js'
 import { runSink } from './run-sink.js'
 import { runSource } from './run-source.js'
 import { flushOutput } from './setting.js'
+import { mapStacks } from './stacks.js'
 
 async function runInstance(assignment: Assignment, link: HostLink): Promise<void> {
   const { spec, rank, code, schemas } = assignment
@@ -28,7 +29,7 @@ async function runInstance(assignment: Assignment, link: HostLink): Promise<void
   else await runModule(definition, assignment, link, outbox)
 }
 
-process.setSourceMapsEnabled(true)
+mapStacks()
 const port = parentPort!
 let link: HostLink | undefined
 port.on('message', async (message: ToInstance) => {

@@ -26,8 +26,8 @@ export async function link(bundle: string, hash: string): Promise<string> {
     places.set(encoded!, await locate(JSON.parse(Buffer.from(encoded!, 'base64url').toString())))
   }
   const linked = bundle.replace(PLACEHOLDER, (_, encoded: string) => JSON.stringify(places.get(encoded)))
-  // The name stands in stack traces wherever the source map has nothing to say.
-  return `${linked}\n//# sourceURL=watershed:bundle-${hash.slice(0, 12)}\n`
+  // Node.js finds the source map by this name, but only if it has the form of a URL with a host.
+  return `${linked}\n//# sourceURL=watershed://bundle/${hash.slice(0, 12)}\n`
 }
 
 async function locate({ name, importer, required, atOnce }: PackageUse): Promise<string> {

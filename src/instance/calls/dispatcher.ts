@@ -11,6 +11,7 @@ import type { Caller, Handler } from './caller.js'
 import { Pool } from './pool.js'
 
 const SINGLE_SLOT = slotOf(null)
+const LOOKAHEAD = 32
 
 function rethrow(error: unknown): never {
   throw error
@@ -20,6 +21,8 @@ function rethrow(error: unknown): never {
 export class Dispatcher {
   /** `onEnd` runs for each key, where it otherwise runs once in the instance. */
   readonly endsByKey: boolean
+  /** Only written, which keeps the compiler from dropping the reads that make it. */
+  lookedAhead = 0
   private readonly process: Handler
   private readonly pool: Pool | undefined
   private readonly single: boolean
@@ -63,11 +66,22 @@ export class Dispatcher {
   private runRows(delivery: Delivery, cells: (Cell | undefined)[], shared: boolean): Promise<void> | undefined {
     const { caller, bound } = this
     while (!delivery.done) {
+      if (delivery.keys !== undefined && delivery.at % LOOKAHEAD === 0) this.lookAhead(delivery, cells)
       const waiting = this.take(caller.next(), delivery, cells, shared, undefined)
       if (waiting !== undefined) return waiting
       if (bound.tick()) break
     }
     return undefined
+  }
+
+  /** Reads the coming rows' states in one tight loop, so that their cache misses overlap. */
+  private lookAhead({ rows, at, keys }: Delivery, cells: (Cell | undefined)[]): void {
+    const { codes } = keys!
+    let seen = 0
+    for (let index = at; index < at + LOOKAHEAD && index < rows.length; index++) {
+      if (typeof cells[codes[rows[index]!]!]?.state === 'object') seen++
+    }
+    this.lookedAhead = seen
   }
 
   private admit(pool: Pool, delivery: Delivery, cells: (Cell | undefined)[]): Promise<void> | undefined {
