@@ -4,6 +4,12 @@ import { WatershedError } from '../model/errors.js'
 // Below this length a loop beats a call into the runtime.
 const SHORT_TEXT = 24
 
+/** What `write` and `toString` call once they have checked their arguments, which costs as much as a short copy. */
+export interface DirectBuffer extends Buffer {
+  utf8Write(text: string, start: number): number
+  latin1Slice(start: number, end: number): string
+}
+
 /** A growing buffer. Numbers are little-endian. */
 export class ByteWriter {
   buffer: Buffer

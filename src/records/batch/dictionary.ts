@@ -1,6 +1,6 @@
 // The hot loop of `emit`, tuned on bench/wordcount.ts. Strings become bytes at once and are compared as bytes:
 // a Map of them costs several cache misses a lookup, and keeps them alive into the old generation.
-import { ByteWriter } from '../bytes.js'
+import { ByteWriter, type DirectBuffer } from '../bytes.js'
 import { grown } from './numbers.js'
 
 /** No UTF-8 holds this byte. It starts a string with a lone surrogate, which follows as UTF-16. */
@@ -62,7 +62,7 @@ export class Dictionary {
     const { text } = this
     text.reserve(3 * value.length + 1)
     const { buffer, length: start } = text
-    let bytes = buffer.write(value, start)
+    let bytes = (buffer as DirectBuffer).utf8Write(value, start)
     if (bytes !== value.length) {
       this.ascii = false
       if (!value.isWellFormed()) {

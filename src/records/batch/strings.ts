@@ -1,4 +1,4 @@
-import type { ByteReader, ByteWriter } from '../bytes.js'
+import type { ByteReader, ByteWriter, DirectBuffer } from '../bytes.js'
 import { type Dictionary, UTF16_MARK } from './dictionary.js'
 import { readIndexes, writeIndexes } from './numbers.js'
 
@@ -42,7 +42,8 @@ export function writeStrings(writer: ByteWriter, dictionary: Dictionary, codes: 
 function rangeOf(text: Buffer, starts: Int32Array, sizes: Int32Array): StringRange {
   const compare = (a: number, b: number): number => {
     const shared = Math.min(sizes[a]!, sizes[b]!)
-    const [left, right] = [starts[a]!, starts[b]!]
+    const left = starts[a]!
+    const right = starts[b]!
     for (let index = 0; index < shared; index++) {
       const apart = text[left + index]! - text[right + index]!
       if (apart !== 0) return apart
@@ -103,7 +104,7 @@ export class StringColumn {
       const marked = end > start && this.bytes[start] === UTF16_MARK
       return marked ? this.bytes.toString('utf16le', start + 1, end) : this.bytes.toString('utf8', start, end)
     }
-    if (end - start > COPIED_SLICE_MAX) return this.bytes.toString('latin1', start, end)
+    if (end - start > COPIED_SLICE_MAX) return (this.bytes as DirectBuffer).latin1Slice(start, end)
     this.joined ??= this.bytes.toString('latin1')
     return this.joined.slice(start, end)
   }
