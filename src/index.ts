@@ -5,6 +5,8 @@ export type { Watershed } from './client/api.js'
 export type * from './client/types.js'
 export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
+export type { TimeOption } from './define/event-time.js'
+export { defineJoin, type JoinContext, type JoinDefinition, type JoinOptions } from './define/join.js'
 export { type Context, defineModule, type ModuleDefinition, type ModuleOptions } from './define/module.js'
 export {
   defineSink,
@@ -33,6 +35,13 @@ export type {
   RecordOf,
   Stream,
 } from './define/types.js'
+export {
+  defineWindow,
+  type Window,
+  type WindowContext,
+  type WindowDefinition,
+  type WindowOptions,
+} from './define/window.js'
 export { UsageError, ValueError, WatershedError } from './model/errors.js'
 export { parse, stringify } from './records/text.js'
 export type { WriteResult } from './store/store.js'

@@ -6,9 +6,11 @@ import type { Args } from '../define/types.js'
 import type { Inspected } from '../host/code/inspection.js'
 import { Inspector } from '../host/code/inspector.js'
 import { inFlowOrder, producersOf } from '../manager/graph.js'
+import { refuseUntimed, untimedCause } from '../manager/plan.js'
 import { upgraded } from '../manager/upgrade.js'
 import { type Catalog, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
+import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
 import type { View } from '../store/store.js'
 import { headOf, runtimeOf, type Session } from './session.js'
@@ -40,6 +42,12 @@ export async function addFiles(
 
       const modules = specs.filter((spec) => !isDeepStrictEqual(spec, current(spec.name)))
       const streams = changedStreams(view.catalog, inspected, specs)
+      const allStreams = [
+        ...streams,
+        ...view.catalog.streams.filter((old) => !streams.some(({ name }) => name === old.name)),
+      ]
+      const catalog = { modules: all, streams: allStreams }
+      for (const spec of all) if (specs.includes(spec) || isTimed(spec, view.catalog)) refuseUntimed(spec, catalog)
       const changeOf = (spec: ModuleSpec) =>
         !current(spec.name) ? 'added' : modules.includes(spec) ? 'upgraded' : 'unchanged'
       result = { modules: specs.map((spec) => ({ name: spec.name, change: changeOf(spec) })), warnings }
@@ -49,7 +57,9 @@ export async function addFiles(
         // Opening a sink undoes its unfinished writes, which must not happen beside the running one.
         const known = spec.kind === 'sink' && current(spec.name) !== undefined
         const local = known ? await session.store.loadLocal(spec.name, 0) : undefined
-        return { spec, opens: purpose === 'add' && !known, local }
+        const migrates = (current(spec.name)?.stateVersion ?? spec.stateVersion) < spec.stateVersion
+        const state = migrates ? await session.store.loadState(spec.name, ALL_SLOTS) : undefined
+        return { spec, opens: purpose === 'add' && !known, local, state }
       })
       await inspector.attempt(await Promise.all(trials))
       const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
@@ -60,6 +70,11 @@ export async function addFiles(
   } finally {
     await inspector.close()
   }
+}
+
+/** One that has lost its producer already must not stand in the way of other additions. */
+function isTimed(spec: ModuleSpec, catalog: Catalog): boolean {
+  return untimedCause(spec, catalog) === undefined
 }
 
 function pathsOf(files: ModuleFile | readonly ModuleFile[]): string[] {
@@ -85,7 +100,7 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
     )
     const placed = { ...spec, inputs: await Promise.all(inputs) }
     const current = view.catalog.modules.find((each) => each.name === spec.name)
-    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances, view.heads) : placed
+    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed
   })
   return Promise.all(specs)
 }
@@ -93,7 +108,9 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
 function unwrittenInputs(spec: ModuleSpec, all: ModuleSpec[], view: View): string[] {
   const written = [...all.flatMap(producedBy), ...view.heads.filter((head) => head.seq > 0).map((head) => head.stream)]
   return spec.inputs
-    .filter(({ stream }) => producersOf(stream, all).length === 0 && headOf(view, stream).seq === 0)
+    .filter(
+      ({ stream, redrives }) => !redrives && producersOf(stream, all).length === 0 && headOf(view, stream).seq === 0,
+    )
     .map(({ stream }) => {
       const hint = didYouMean(stream, written) || ` Add a module that does, or use "watershed write ${stream}".`
       return `Module "${spec.name}" reads the stream "${stream}", which nothing writes.${hint}`

@@ -30,6 +30,9 @@ export interface Watershed {
   /** Clears a module's state and has it read its inputs again. Resolves to what was reset and emptied. */
   reset(module: string, options?: types.ResetOptions): Promise<{ modules: string[]; streams: string[] }>
 
+  /** Gives a module the records that have become dead letters since the last time. */
+  redrive(module: string): Promise<types.RedriveResult>
+
   /** The committed state of every key. */
   state(module: string): Promise<types.KeyState[]>
   /** The committed state of one key, if it has any. */

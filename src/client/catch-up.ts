@@ -1,6 +1,6 @@
 import { inFlowOrder } from '../manager/graph.js'
 import type { ModuleSpec } from '../model/catalog.js'
-import { endReached, lowestPosition } from '../model/progress.js'
+import { endReached, inputWatermark, lowestPosition } from '../model/progress.js'
 import { isFinished, type View } from '../store/store.js'
 import { headOf, runtimeOf } from './session.js'
 import { hasEnded, reportOf } from './status.js'
@@ -26,10 +26,15 @@ export function hasCaughtUp(view: View, spec: ModuleSpec, target: View): boolean
       lowestPosition(input, instances).seq >=
       Math.min(headOf(target, input.stream).seq, headOf(view, input.stream).seq),
   )
-  const owesEnd = instances.some((progress) =>
-    progress.groups.some((group) => (endReached(spec, progress, group) ?? group.endMark) !== group.endMark),
+  // One that stands at an end has yet to do its work, or to say that it has.
+  const owesEnd = instances.some(
+    (progress) =>
+      progress.status !== 'ended' && progress.groups.some((group) => endReached(spec, progress, group) !== undefined),
   )
-  return passed && !owesEnd
+  const owesTimers = instances.some((progress) =>
+    progress.groups.some((group) => inputWatermark(spec, progress, group) !== group.watermark),
+  )
+  return passed && !owesEnd && !(owesTimers && spec.kind === 'module')
 }
 
 /**

@@ -1,7 +1,7 @@
 import { checkValue, instanceCount, required } from '../define/check.js'
 import { MACHINE } from '../host/machine.js'
 import { reachOf } from '../manager/reset.js'
-import type { ModuleSpec } from '../model/catalog.js'
+import { deadStreamOf, type ModuleSpec } from '../model/catalog.js'
 import { UsageError } from '../model/errors.js'
 import { BEGINNING } from '../model/log.js'
 import { headOf, runtimeOf, type Session, specOf } from './session.js'
@@ -17,10 +17,10 @@ export async function pause(session: Session, module: string): Promise<void> {
 }
 
 export function resume(session: Session, module: string): Promise<void> {
-  return session.change(async (view) => ({
-    modules: [{ ...specOf(view, module), paused: false }],
-    revive: runtimeOf(view, module)!.terminated ? [module] : [],
-  }))
+  return session.change(async (view) => {
+    const { halted: _, ...spec } = specOf(view, module)
+    return { modules: [{ ...spec, paused: false }], revive: runtimeOf(view, module)!.terminated ? [module] : [] }
+  })
 }
 
 export function remove(session: Session, module: string): Promise<void> {
@@ -55,18 +55,33 @@ export async function reset(
           'Give --outputs reset to empty its outputs and reset the modules that read them, or --outputs keep.',
       )
     }
-    const reach = outputs === 'reset' ? reachOf(first, view.catalog.modules) : { modules: [first], streams: [] }
-    const restarted = async ({ beforeReset: earlier, ...spec }: ModuleSpec): Promise<ModuleSpec> => {
-      const inputs = spec.inputs.map(async (input) => {
-        if (reach.streams.includes(input.stream)) return startingAt(input, { start: BEGINNING })
-        if (spec.name !== module || from === undefined) return input
-        return startingAt(input, await startPlace(session.store, view, input.stream, from))
-      })
+    const reach =
+      outputs === 'reset' ? reachOf(first, view.catalog.modules) : { modules: [first], streams: [] as string[] }
+    const restarted = async (whole: ModuleSpec): Promise<ModuleSpec> => {
+      const { beforeReset: earlier, halted, suspects: _suspects, redriven: _redriven, ...spec } = whole
+      // It will meet its failed records again where they first stood.
+      const dead = deadStreamOf(spec.name)
+      const redriven = reach.streams.includes(dead) ? 0 : headOf(view, dead).offset
+      const inputs = spec.inputs
+        .filter((input) => !input.redrives)
+        .map(async (input) => {
+          if (reach.streams.includes(input.stream)) return startingAt(input, { start: BEGINNING })
+          if (spec.name !== module || from === undefined) return input
+          return startingAt(input, await startPlace(session.store, view, input.stream, from))
+        })
       const generation = Math.max(spec.generation + 1, view.now)
       const local = spec.kind === 'sink' ? await session.store.loadLocal(spec.name, 0) : undefined
       const checkpoint = local ? Buffer.from(local).toString('base64') : earlier?.checkpoint
       const carried = checkpoint && outputs ? { beforeReset: { checkpoint, keep: outputs === 'keep' } } : {}
-      return { ...spec, ...carried, inputs: await Promise.all(inputs), generation, endBase: 0 }
+      return {
+        ...spec,
+        ...carried,
+        inputs: await Promise.all(inputs),
+        generation,
+        endBase: 0,
+        redriven,
+        paused: spec.paused && !halted,
+      }
     }
     done = { modules: reach.modules.map((spec) => spec.name), streams: reach.streams }
     return { modules: await Promise.all(reach.modules.map(restarted)), reset: done.modules, clear: done.streams }

@@ -8,6 +8,7 @@ import type { Watershed } from './api.js'
 import { checkCall } from './call-rules.js'
 import { pause, remove, reset, resume, scale, stopHosts } from './control.js'
 import { readStream } from './read.js'
+import { redrive } from './redrive.js'
 import { run } from './run.js'
 import { Session } from './session.js'
 import { allStates, stateOfKey } from './state.js'
@@ -68,6 +69,7 @@ export function watershedOn(session: Session): Watershed {
       checkCall('reset', options)
       return reset(session, module, options)
     },
+    redrive: (module) => tracked(redrive(session, module)),
     state: ((module: string, key: unknown) =>
       key === undefined ? allStates(session, module) : stateOfKey(session, module, key)) as Watershed['state'],
     status: async () => statusOf(await session.view()),

@@ -1,5 +1,5 @@
 import { Host } from '../host/host.js'
-import { deadStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
+import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { View } from '../store/store.js'
 import { addFiles } from './add.js'
@@ -49,6 +49,8 @@ export async function run(
       // Another host on the store may have taken some of the modules.
       for (const name of only) {
         const report = reportOf(view, name)
+        const { halted } = view.catalog.modules.find((spec) => spec.name === name) ?? {}
+        if (halted !== undefined) onFailure(name, halted)
         if (report?.state === 'failed' && runtimeOf(view, name)?.host === null) onFailure(name, report.error ?? '')
       }
       finished = await hasDrained(session, view, specsIn(view))
@@ -58,7 +60,7 @@ export async function run(
     await host.stop()
     session.hosts.delete(host)
   }
-  if (session.closed) return { finished, dead: [], written: {} }
+  if (session.closed) return { finished, dead: [], late: [], written: {} }
   const after = await session.view()
   await print(after)
   if (failure) throw failure
@@ -104,15 +106,18 @@ async function tally(
   specs: ModuleSpec[],
 ): Promise<Omit<RunResult, 'finished'>> {
   const added = (stream: string): number => headOf(after, stream).offset - headOf(before, stream).offset
-  const dead: RunResult['dead'] = []
-  for (const { name: module } of specs) {
-    const stream = deadStreamOf(module)
-    for await (const { batch, rows } of new Scan(session.store, stream, headOf(before, stream).offset).upTo(
-      headOf(after, stream),
-    )) {
-      dead.push({ module, stream, count: added(stream), first: batch.records()(rows[0]!) })
-      break
+  const setAside = async (streamOf: (module: string) => string): Promise<RunResult['dead']> => {
+    const found: RunResult['dead'] = []
+    for (const { name: module } of specs) {
+      const stream = streamOf(module)
+      const scan = new Scan(session.store, stream, headOf(before, stream).offset)
+      for await (const { batch, rows } of scan.upTo(headOf(after, stream))) {
+        found.push({ module, stream, count: added(stream), first: batch.records()(rows[0]!) })
+        break
+      }
     }
+    return found
   }
-  return { dead, written: Object.fromEntries(specs.flatMap(producedBy).map((stream) => [stream, added(stream)])) }
+  const written = Object.fromEntries(specs.flatMap(producedBy).map((stream) => [stream, added(stream)]))
+  return { dead: await setAside(deadStreamOf), late: await setAside(lateStreamOf), written }
 }

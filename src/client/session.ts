@@ -100,6 +100,15 @@ export function runtimeOf(view: View, module: string): ModuleRuntime | undefined
 
 /** An empty one for a stream that the store has not heard of. */
 export function headOf(view: View, stream: string): Head {
-  const empty = { stream, seq: 0, offset: 0, bytes: 0, ended: false, storedAt: null, watermark: null, producers: [] }
-  return view.heads.find((head) => head.stream === stream) ?? empty
+  const empty = {
+    seq: 0,
+    offset: 0,
+    firstSeq: 0,
+    firstOffset: 0,
+    bytes: 0,
+    ended: false,
+    storedAt: null,
+    watermark: null,
+  }
+  return view.heads.find((head) => head.stream === stream) ?? { stream, ...empty, producers: [], outside: null }
 }

@@ -2,6 +2,7 @@ import { resolveFrom } from '../define/time.js'
 import type { From } from '../define/types.js'
 import type { InputSpec } from '../model/catalog.js'
 import { BEGINNING } from '../model/log.js'
+import { combine } from '../model/watermark.js'
 import type { Store, View } from '../store/store.js'
 import { headOf } from './session.js'
 
@@ -14,9 +15,15 @@ export async function startPlace(store: Store, view: View, stream: string, from:
   const head = headOf(view, stream)
   const seq = place === 'now' ? head.seq : Math.min(head.seq, await store.locate(stream, { storedAt: place }))
   const [entry] = seq < head.seq ? await store.read(stream, seq, 1) : []
-  // A reader that starts just after an end must still see it, or its own outputs would never end.
-  const atEnd = seq === head.seq && head.ended
-  const start = { seq: atEnd ? seq - 1 : seq, row: 0, offset: entry?.offset ?? head.offset, ended: false }
+  // One that starts at the head stands where the stream does, or an end or idleness would never reach its outputs.
+  const holders = [...head.producers, ...(head.outside ? [head.outside] : [])]
+  const standing = head.ended ? 'ended' : combine(holders).status === 'idle' ? 'idle' : 'active'
+  const start = {
+    ...BEGINNING,
+    seq,
+    offset: entry?.offset ?? head.offset,
+    status: entry ? 'active' : standing,
+  } as const
   return place === 'now' ? { start } : { start, startAt: place }
 }
 

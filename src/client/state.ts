@@ -10,12 +10,20 @@ async function load(session: Session, module: string, slots: readonly number[]):
   if (specOf(await session.view(), module).keeps !== 'state') {
     throw new UsageError(`Module "${module}" has no "state", so there is none to show.`)
   }
-  const states = new Map<KeyId, KeyState>()
-  replayState(module, await session.store.loadState(module, slots), (_, { key, state }) => {
-    if (state === undefined) states.delete(idOf(key))
-    else states.set(idOf(key), { key, state })
+  const wholes = new Map<KeyId, KeyState>()
+  const parts = new Map<KeyId, { key: unknown; states: Map<number, object> }>()
+  replayState(module, await session.store.loadState(module, slots), (_, { key, part, state }) => {
+    if (key === undefined) return
+    const id = idOf(key)
+    if (part === undefined) return void (state ? wholes.set(id, { key, state }) : wholes.delete(id))
+    if (!parts.has(id)) parts.set(id, { key, states: new Map() })
+    void (state ? parts.get(id)!.states.set(part, state) : parts.get(id)!.states.delete(part))
   })
-  return states
+  for (const [id, { key, states }] of parts) {
+    const open = [...states].sort(([a], [b]) => a - b).map(([, state]) => state)
+    if (open.length > 0) wholes.set(id, { key, state: { open } })
+  }
+  return wholes
 }
 
 /** In the order of their keys, which is the same whatever the slots and steps were. */

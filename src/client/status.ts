@@ -1,8 +1,9 @@
 import type { Args } from '../define/types.js'
 import { inFlowOrder } from '../manager/graph.js'
-import { deadStreamOf, type ModuleSpec } from '../model/catalog.js'
+import { deadStreamOf, lateStreamOf, type ModuleSpec } from '../model/catalog.js'
 import type { ModuleReport } from '../model/host.js'
 import { lowestPosition } from '../model/progress.js'
+import { combine } from '../model/watermark.js'
 import { parse } from '../records/text.js'
 import { isFinished, type View } from '../store/store.js'
 import { headOf, runtimeOf } from './session.js'
@@ -42,12 +43,14 @@ function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
       sum + Math.max(0, headOf(view, input.stream).offset - lowestPosition(input, runtime.instances).offset),
     0,
   )
+  const error = spec.halted ?? report?.error
+  const { watermark } = combine(runtime.instances)
   const fractions = runtime.instances.flatMap((progress) => progress.fraction ?? [])
   const sum = (part: 'done' | 'total'): number => fractions.reduce((total, fraction) => total + fraction[part], 0)
   const stateOf = (): ModuleStatus['state'] => {
-    if (spec.paused) return 'paused'
+    if (spec.paused) return spec.halted === undefined ? 'paused' : 'halted'
     if (isFinished(runtime)) return 'terminated'
-    if (report?.state === 'failed') return 'failed'
+    if (report?.state === 'failed' || report?.state === 'failing') return report.state
     if (lag === 0 && hasEnded(view, name)) return 'ended'
     return runtime.host === null ? 'waiting' : (report?.state ?? 'starting')
   }
@@ -55,16 +58,18 @@ function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
     name,
     kind,
     state: stateOf(),
-    ...(report?.error === undefined ? {} : { error: report.error }),
+    ...(error === undefined ? {} : { error }),
     instances,
     host: view.hosts.find((host) => host.id === runtime.host)?.name ?? null,
-    inputs: spec.inputs.map((input) => input.stream),
+    inputs: spec.inputs.filter((input) => !input.redrives).map((input) => input.stream),
     outputs,
     args: parse(spec.args) as Args,
     lag,
     inputRate: report?.inputRate ?? 0,
     outputRate: report?.outputRate ?? 0,
     dead: headOf(view, deadStreamOf(name)).offset,
+    late: headOf(view, lateStreamOf(name)).offset,
+    watermark: watermark === null ? null : new Date(watermark),
     ...(fractions.length === 0 ? {} : { progress: { done: sum('done'), total: sum('total') } }),
   }
 }

@@ -35,6 +35,8 @@ export interface RunResult {
   finished: boolean
   /** The dead letters of this run, for each module that has any, with the first one. */
   dead: { module: string; stream: string; count: number; first: LooseRecord }[]
+  /** Likewise for records that came too late for a window or a join. */
+  late: RunResult['dead']
   /** Records that this run added, by stream. All are 0 when a resumed run found nothing new. */
   written: Record<string, number>
 }
@@ -85,6 +87,12 @@ export interface ResetOptions {
   outputs?: 'reset' | 'keep'
 }
 
+export interface RedriveResult {
+  redriven: number
+  /** Dead letters that stand for no input record, such as a failed `onEnd`'s. */
+  skipped: number
+}
+
 export interface WaitOptions {
   timeout?: Duration
   signal?: AbortSignal
@@ -93,8 +101,8 @@ export interface WaitOptions {
 export interface ModuleStatus {
   name: string
   kind: ModuleKind
-  /** `waiting` is for a host to take it. */
-  state: 'waiting' | 'starting' | 'running' | 'paused' | 'failed' | 'ended' | 'terminated'
+  /** `waiting` is for a host to take it. `failing` has paused because all its calls fail, and goes on by itself. */
+  state: 'waiting' | 'starting' | 'running' | 'paused' | 'halted' | 'failing' | 'failed' | 'ended' | 'terminated'
   error?: string
   instances: number
   host: string | null
@@ -106,8 +114,11 @@ export interface ModuleStatus {
   /** Records each second, lately. */
   inputRate: number
   outputRate: number
-  /** Its dead letters so far. */
+  /** Its dead letters and late records so far. */
   dead: number
+  late: number
+  /** How far event time has come in it. */
+  watermark: Date | null
   /** How much of its input a source has read, in any unit, if it knows. */
   progress?: { done: number; total: number }
 }

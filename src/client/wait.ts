@@ -17,6 +17,9 @@ export async function wait(session: Session, { timeout, signal }: WaitOptions): 
   let hopefulAt = Date.now()
   for await (const view of session.views(signal)) {
     const behind = wave.behind(view)
+    const halted = view.catalog.modules.find((spec) => spec.halted !== undefined)
+    if (behind === undefined && halted)
+      throw new WatershedError(`Module "${halted.name}" cannot catch up. ${halted.halted}`)
     if (behind === undefined) return
     const obstacle = obstacleTo(view, behind)
     if (obstacle === undefined) hopefulAt = Date.now()

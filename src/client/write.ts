@@ -1,21 +1,25 @@
 import { randomUUID } from 'node:crypto'
+import { timeReaderFor } from '../define/event-time.js'
 import { nameOf } from '../define/stream.js'
+import { durationMs } from '../define/time.js'
 import type { Stream, StreamRef } from '../define/types.js'
 import { linkedCode } from '../host/code/stored.js'
-import { loadSchema } from '../instance/load.js'
+import { loadDefinitions, streamIn } from '../instance/load.js'
 import { applySchema } from '../instance/output/schema.js'
 import { UsageError, ValueError } from '../model/errors.js'
+import { afterRecord, DEFAULT_LATENESS_MS } from '../model/watermark.js'
 import { BatchBuilder } from '../records/batch/builder.js'
 import type { Origin } from '../records/batch/format.js'
-import type { OutsideWrite, WriteResult } from '../store/store.js'
-import type { Session } from './session.js'
+import { isPlainObject } from '../records/record.js'
+import type { OutsideWrite, View, WriteResult } from '../store/store.js'
+import { headOf, type Session } from './session.js'
 
 const OUTSIDE: Origin = { kind: 'outside' }
 
 /** Writes from outside any module. */
 export class Writer {
   /** By bundle and stream. A loaded module stays in memory in any case. */
-  private readonly schemas = new Map<string, Promise<Stream['schema']>>()
+  private readonly definitions = new Map<string, Promise<Stream | undefined>>()
 
   constructor(private readonly session: Session) {}
 
@@ -33,7 +37,11 @@ export class Writer {
     }
     const { store } = this.session
     const stream = nameOf(ref)
-    const schema = await this.schemaOf(ref)
+    const view = await this.session.view()
+    const { schema, time, lateness = DEFAULT_LATENESS_MS } = await this.definitionOf(ref, view)
+    const readTime = time === undefined ? undefined : await timeReaderFor(time)
+    let watermark = headOf(view, stream).outside?.watermark ?? Number.NEGATIVE_INFINITY
+    const latenessMs = durationMs(lateness)
     const write: OutsideWrite = { writer: randomUUID(), stream, batches: [], idempotencyKey }
     const stamp = { producer: null, rank: null, enteredAt: Date.now() }
     let builder = newBuilder()
@@ -50,6 +58,11 @@ export class Writer {
       )
     }
     const addChecked = (record: unknown): Promise<void> | undefined => {
+      if (readTime && isPlainObject(record)) {
+        const at = readTime(record, view.now)
+        builder.runs.start(builder.rows, OUTSIDE, 0, at, at < watermark)
+        watermark = afterRecord(watermark, at, latenessMs, view.now)
+      }
       builder.add(record)
       count++
       return builder.full ? stage() : undefined
@@ -74,24 +87,27 @@ export class Writer {
       throw error
     }
     if (builder.rows > 0) write.batches.push({ count: builder.rows, batch: builder.seal(stamp) })
+    if (readTime) write.watermark = Number.isFinite(watermark) ? watermark : null
     const result = await store.write(write)
     this.session.wrote()
     return result
   }
 
-  private async schemaOf(ref: StreamRef): Promise<Stream['schema']> {
+  /** What the catalog says of the stream, under whatever the caller's own definition says. */
+  private async definitionOf(ref: StreamRef, { catalog }: View): Promise<Partial<Stream>> {
     const stream = nameOf(ref)
-    const { catalog } = await this.session.view()
-    const code = catalog.streams.find((each) => each.name === stream)?.code
-    if (typeof ref !== 'string' && ref.schema) return ref.schema
-    if (code === undefined) return undefined
+    const { code, hasSchema, time } = catalog.streams.find((each) => each.name === stream) ?? {}
+    const given: Partial<Stream> = typeof ref === 'string' ? {} : ref
+    if (code === undefined || !((hasSchema && !given.schema) || (time && !given.time))) return given
     const key = `${code} ${stream}`
-    if (!this.schemas.has(key)) {
-      const schema = linkedCode(this.session.store, code).then((linked) => loadSchema(linked, stream))
-      schema.catch(() => this.schemas.delete(key))
-      this.schemas.set(key, schema)
+    if (!this.definitions.has(key)) {
+      const loaded = linkedCode(this.session.store, code).then(async (linked) =>
+        streamIn(await loadDefinitions(linked), stream),
+      )
+      loaded.catch(() => this.definitions.delete(key))
+      this.definitions.set(key, loaded)
     }
-    return this.schemas.get(key)
+    return { ...(await this.definitions.get(key)), ...given }
   }
 }
 

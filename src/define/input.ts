@@ -1,6 +1,7 @@
 import { compileFilter } from '../filter/compile.js'
 import { UsageError } from '../model/errors.js'
 import { checkRules, either, is, listOf, type Rule, required, streamRef } from './check.js'
+import type { Runnable } from './registry.js'
 import { nameOf } from './stream.js'
 import { from } from './time.js'
 import type { Input, InputOptions, StreamRef } from './types.js'
@@ -18,10 +19,15 @@ const INPUT_RULES: Record<string, Rule> = {
   feedback: is.boolean,
 }
 
-export function listInputs(given: Input | readonly Input[]): InputOptions[] {
+function listInputs(given: Input | readonly Input[]): InputOptions[] {
   return [given]
     .flat()
     .map((each) => (streamRef.accepts(each) ? { stream: each as StreamRef } : (each as InputOptions)))
+}
+
+export function inputsOf(definition: Runnable): InputOptions[] {
+  if (definition.kind === 'source') return []
+  return definition.kind === 'join' ? [definition.left, definition.right] : listInputs(definition.input)
 }
 
 export function checkInputs(owner: string, given: Input | readonly Input[]): InputOptions[] {
@@ -39,4 +45,15 @@ export function checkInputs(owner: string, given: Input | readonly Input[]): Inp
     }
   }
   return list
+}
+
+/** Refuses inputs of something with state, unless all have a key, or none has and there is one instance. */
+export function refuseUnkeyed(owner: string, list: InputOptions[], instances = 1): void {
+  if (list.every((input) => input.key === undefined)) {
+    if (instances === 1) return
+    throw new UsageError(`${owner} has state but no key, so it can have only one instance. Give its input a "key".`)
+  }
+  if (list.some((input) => input.key === undefined && !input.broadcast)) {
+    throw new UsageError(`${owner} has keyed state, so each of its inputs needs a "key" or "broadcast: true".`)
+  }
 }

@@ -1,12 +1,26 @@
 import { UsageError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { LooseRecord } from '../records/record.js'
-import { checkOptions, either, instanceCount, is, listOf, required, streamRef, wholeNumber } from './check.js'
-import { checkInputs, inputs, listInputs } from './input.js'
+import {
+  checkOptions,
+  checkRules,
+  either,
+  instanceCount,
+  is,
+  listOf,
+  oneOf,
+  required,
+  streamRef,
+  wholeNumber,
+} from './check.js'
+import { checkTime, type TimeOptions, timeRules } from './event-time.js'
+import { checkInputs, inputs, refuseUnkeyed } from './input.js'
 import { register } from './registry.js'
+import { duration, durationMs } from './time.js'
 import type {
   Args,
   CheckedInput,
+  Duration,
   Input,
   InputOptions,
   InputRecord,
@@ -19,9 +33,11 @@ import type {
   WrittenTo,
 } from './types.js'
 
-type Outputs = StreamRef | readonly StreamRef[] | undefined
+export type Outputs = StreamRef | readonly StreamRef[] | undefined
 type EachOutput<Out> = Out extends readonly (infer Each)[] ? Each : Out
 type OutputName<Out> = EachOutput<Out> extends string ? EachOutput<Out> : string
+
+export type TimerClock = 'event' | 'wall'
 
 /** What a module's code can see and do. It may be destructured, and holds only until the call ends. */
 export interface Context<Out = Outputs, State = unknown, BroadcastState = unknown, Resources = unknown> {
@@ -36,6 +52,14 @@ export interface Context<Out = Outputs, State = unknown, BroadcastState = unknow
   readonly broadcastState: BroadcastState
   /** Forgets this key's state when the call ends. */
   clearState(): void
+  /** Replaces this key's timer on that clock: `'event'` time (the default) or `'wall'`. */
+  setTimer(time: Date | number, options?: { clock?: TimerClock }): void
+  /** Clears this key's timer on that clock, or on both. */
+  clearTimer(options?: { clock?: TimerClock }): void
+  /** In `onTimer`: the clock whose timer it is. */
+  readonly clock: TimerClock | undefined
+  /** The call is made because the inputs have ended. */
+  readonly ended: boolean
   // biome-ignore lint/suspicious/noExplicitAny: a key's type depends on which input the record came by
   readonly key: any
   readonly args: Args
@@ -53,7 +77,8 @@ export interface Context<Out = Outputs, State = unknown, BroadcastState = unknow
   terminate(): void
 }
 
-export interface ModuleOptions<In, Out, State, BroadcastState, Resources> {
+export interface ModuleOptions<In, Out, State, BroadcastState, Resources>
+  extends TimeOptions<RecordOf<EachOutput<NoInfer<Out>>>> {
   name: string
   input: In & CheckedInput<In>
   output?: Out
@@ -65,10 +90,31 @@ export interface ModuleOptions<In, Out, State, BroadcastState, Resources> {
   broadcastState?: () => BroadcastState
   /** Async calls in flight in one instance; never two for one key. */
   concurrency?: number
+  /** Over all instances, retries included. */
+  rateLimit?: { calls: number; per: Duration }
+  /** What becomes of a record whose call has failed for good: a dead letter (the default), or the module pauses at it. */
+  onError?: 'dead-letter' | 'halt'
+  /** Further tries of a failed call, each after a longer wait or the error's `retryAfter`. */
+  retries?: number
+  /** For one try. By default 60 s. */
+  timeout?: Duration
+  /** After this many failed calls in a row (100) the module pauses, and makes no more dead letters until one succeeds. */
+  pauseAfter?: number
+  /** Of the state, from 1. Raise it, with `migrate`, when its shape or the key changes. */
+  version?: number
+  /** Brings a key's state up from the version `from`. */
+  // biome-ignore lint/suspicious/noExplicitAny: the old state's type is no longer in the code
+  migrate?(state: any, from: number): NoInfer<State>
   /** Runs once in each instance. What it returns is `ctx.resources`. */
   open?(context: OpenContext): MaybePromise<Resources>
   close?(context: { resources: Resources }): MaybePromise<void>
-  process(record: InputRecord<In>, context: Context<Out, State, BroadcastState, Resources>): unknown
+  process?(record: InputRecord<In>, context: Context<Out, State, BroadcastState, Resources>): unknown
+  /** In place of `process`. It fails, and is retried, whole. */
+  processBatch?(records: InputRecord<In>[], context: Context<Out, State, BroadcastState, Resources>): unknown
+  /** Up to `size` records (100), of which the first waits at most `wait` (100 ms) for the rest. */
+  batch?: { size?: number; wait?: Duration }
+  /** Runs for a key when its timer is due. `time` is in epoch milliseconds. */
+  onTimer?(time: number, context: Omit<Context<Out, State, BroadcastState, Resources>, 'meta'>): unknown
   /** Runs in every instance for each announcement on an input, in stream order. */
   onAnnounce?(record: LooseRecord, context: Context<Out, State, BroadcastState, Resources>): unknown
   /** Runs once for each key when all inputs have ended; with no keys, once in each instance. */
@@ -97,25 +143,49 @@ export function defineModule<
     concurrency: wholeNumber(1, limits.concurrencyMax),
     open: is.function,
     close: is.function,
-    process: required(is.function),
+    rateLimit: { ...is.object, expected: '{ calls, per }' },
+    onError: oneOf('dead-letter', 'halt'),
+    retries: wholeNumber(0),
+    timeout: { ...duration, accepts: (value) => duration.accepts(value) && durationMs(value as Duration) > 0 },
+    pauseAfter: either(wholeNumber(1), {
+      expected: 'Infinity',
+      accepts: (value) => value === Number.POSITIVE_INFINITY,
+    }),
+    ...timeRules,
+    version: wholeNumber(1),
+    migrate: is.function,
+    process: is.function,
+    processBatch: is.function,
+    batch: { ...is.object, expected: '{ size, wait }' },
+    onTimer: is.function,
     onAnnounce: is.function,
     onEnd: is.function,
   })
   const definition = { ...(options as unknown as ModuleDefinition), kind: 'module' as const }
-  checkState(owner, definition, checkInputs(owner, options.input))
+  checkTime(owner, definition)
+  checkCombinations(owner, definition, checkInputs(owner, options.input))
   return register(definition)
 }
 
-export function hasSingleState(definition: ModuleDefinition): boolean {
-  return definition.state !== undefined && listInputs(definition.input).every((input) => input.key === undefined)
-}
-
-function checkState(owner: string, definition: ModuleDefinition, list: InputOptions[]): void {
-  if (hasSingleState(definition)) {
-    if ((definition.instances ?? 1) === 1) return
-    throw new UsageError(`${owner} has state but no key, so it can have only one instance. Give its input a "key".`)
+function checkCombinations(owner: string, definition: ModuleDefinition, list: InputOptions[]): void {
+  const refuse = (fact: string): never => {
+    throw new UsageError(`${owner} ${fact}`)
   }
-  if (definition.state && list.some((input) => input.key === undefined && !input.broadcast)) {
-    throw new UsageError(`${owner} has keyed state, so each of its inputs needs a "key" or "broadcast: true".`)
-  }
+  const { state, process, processBatch, batch, rateLimit, onTimer, migrate, version } = definition
+  const keyed = list.some((input) => input.key !== undefined)
+  if (state) refuseUnkeyed(owner, list, definition.instances)
+  if (!process && !processBatch) refuse('needs the option "process": a function.')
+  if (process && processBatch) refuse('has both "process" and "processBatch". Keep one of them.')
+  if (batch && !processBatch) refuse('has "batch" but no "processBatch".')
+  if (processBatch && state && keyed)
+    refuse('has "processBatch" and keyed state, but a batch holds many keys. Use "process".')
+  if (onTimer && !state && !keyed)
+    refuse('has "onTimer", but a timer belongs to a key. Give its input a "key", or give it "state".')
+  if ((migrate || version !== undefined) && !state) refuse('has a "version" or "migrate", but no "state".')
+  if (migrate && version === undefined)
+    refuse('has "migrate" but no "version". State starts at version 1; give the new one.')
+  const part = (option: string): string => `The "${option}" of module "${definition.name}"`
+  if (batch) checkRules(part('batch'), batch, { size: wholeNumber(1, limits.batchRowsMax), wait: duration })
+  if (rateLimit)
+    checkRules(part('rateLimit'), rateLimit, { calls: required(wholeNumber(1, 1_000_000)), per: required(duration) })
 }

@@ -1,9 +1,13 @@
+import type { JoinDefinition } from './join.js'
 import type { ModuleDefinition } from './module.js'
 import type { SinkDefinition } from './sink.js'
 import type { SourceDefinition } from './source.js'
 import type { Stream } from './types.js'
+import type { WindowDefinition } from './window.js'
 
-export type Runnable = ModuleDefinition | SourceDefinition | SinkDefinition
+/** What has instances that take records one by one. */
+export type Processor = ModuleDefinition | WindowDefinition | JoinDefinition
+export type Runnable = Processor | SourceDefinition | SinkDefinition
 export type Definition = Runnable | Stream
 
 // A global symbol, so that definitions from a package with its own copy of the engine are recognised too.

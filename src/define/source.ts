@@ -1,7 +1,8 @@
 import type { LooseRecord } from '../records/record.js'
 import { checkOptions, instanceCount, is, required, streamRef } from './check.js'
+import { checkTime, type TimeOptions, timeRules } from './event-time.js'
 import { register } from './registry.js'
-import type { Args, MaybePromise, OpenContext, Setting, StreamRef, WrittenTo } from './types.js'
+import type { Args, MaybePromise, OpenContext, RecordOf, Setting, StreamRef, WrittenTo } from './types.js'
 
 export interface ReadContext<Position> extends OpenContext {
   /** The last committed position; undefined at first. */
@@ -27,7 +28,7 @@ export interface SourceYield<Written, Position> {
   progress?: { done: number; total: number }
 }
 
-export interface SourceOptions<Output extends StreamRef, Position> {
+export interface SourceOptions<Output extends StreamRef, Position> extends TimeOptions<RecordOf<NoInfer<Output>>> {
   name: string
   output: Output
   args?: Args
@@ -48,13 +49,15 @@ export interface SourceDefinition extends SourceOptions<StreamRef, unknown> {
 export function defineSource<Position = any, Output extends StreamRef = StreamRef>(
   options: SourceOptions<Output, Position>,
 ): SourceDefinition {
-  checkOptions('Source', options, {
+  const owner = checkOptions('Source', options, {
     output: required(streamRef),
     args: is.object,
     instances: instanceCount,
     finite: is.boolean,
     check: is.function,
     read: required(is.function),
+    ...timeRules,
   })
+  checkTime(owner, options as TimeOptions<never>)
   return register({ ...(options as SourceOptions<StreamRef, unknown>), kind: 'source' })
 }

@@ -1,24 +1,38 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { LooseRecord } from '../records/record.js'
-import { checkOptions } from './check.js'
+import { isPlainObject, type LooseRecord } from '../records/record.js'
+import { checkOptions, either, oneOf, wholeNumber } from './check.js'
+import { checkTime, type TimeOptions, timeRules } from './event-time.js'
 import { register } from './registry.js'
-import type { Stream, StreamRef } from './types.js'
+import { duration } from './time.js'
+import type { Retain, Stream, StreamRef } from './types.js'
 
-export interface StreamOptions<Read, Written> {
+/** `time`, `lateness` and `idle` are for records written from outside. */
+export interface StreamOptions<Read, Written> extends TimeOptions<NoInfer<Read>> {
   name: string
   /** Any Standard Schema. It runs once, on write, and its output is stored. */
   schema?: StandardSchemaV1<Written, Read>
+  retain?: Retain
+  /** Producers wait while a consumer is more than this many records behind. */
+  maxLag?: number
 }
 
 export function defineStream<Read = LooseRecord, Written = Read>(
   options: StreamOptions<Read, Written>,
 ): Stream<Read, Written> {
-  checkOptions('Stream', options, {
+  const owner = checkOptions('Stream', options, {
+    retain: either(oneOf('forever', 'until-read'), duration, {
+      expected: '{ bytes }',
+      accepts: (value) =>
+        isPlainObject(value) && Object.keys(value).length === 1 && wholeNumber(0).accepts(value.bytes),
+    }),
+    maxLag: wholeNumber(1),
+    ...timeRules,
     schema: {
       expected: 'a Standard Schema, such as one from Zod, Valibot or ArkType',
       accepts: (value) => typeof (value as StandardSchemaV1 | null)?.['~standard']?.validate === 'function',
     },
   })
+  checkTime(owner, options as TimeOptions<never>)
   return register({ ...options, kind: 'stream' } as Stream) as Stream<Read, Written>
 }
 

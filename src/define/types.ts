@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { LooseRecord } from '../records/record.js'
+import type { TimeOptions } from './event-time.js'
 
 export type Args = LooseRecord
 export type Duration = string | number
@@ -11,11 +12,16 @@ export type Filter = LooseRecord
 /** `'beginning'`, `'now'`, a date, or an age such as `'2h'`; by the time a record was stored. */
 export type From = 'beginning' | 'now' | Date | Duration
 
+/** `'forever'`, an age, a size, or `'until-read'`. What a module has not read is always kept. */
+export type Retain = 'forever' | 'until-read' | Duration | { bytes: number }
+
 /** `Read` is what consumers get; `Written` is what producers give, which a schema may transform. */
-export interface Stream<Read = LooseRecord, Written = Read> {
+export interface Stream<Read = LooseRecord, Written = Read> extends Readonly<TimeOptions<never>> {
   readonly kind: 'stream'
   readonly name: string
   readonly schema?: StandardSchemaV1<Written, Read>
+  readonly retain?: Retain
+  readonly maxLag?: number
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: stands for a stream of any record type

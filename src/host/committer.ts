@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { buffersOf } from '../instance/protocol.js'
+import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
@@ -21,6 +21,7 @@ export class Committer {
 
   constructor(
     private readonly store: Store,
+    private readonly clock: Clock,
     private readonly log: (message: string) => void,
   ) {}
 
@@ -82,7 +83,7 @@ export class Committer {
         const { message } = error as Error
         if (message !== this.trouble) this.log(`Work is paused until the store takes writes again. ${message}`)
         this.trouble = message
-        await sleep(waitMs)
+        await new Promise<void>((resolve) => this.clock.after(waitMs, resolve))
       }
     }
     return undefined

@@ -1,4 +1,5 @@
 import { errorFor } from '../instance/output/dead-letter.js'
+import { HALT } from '../instance/protocol.js'
 import { isOurs } from '../model/errors.js'
 
 const FIRST_WAIT_MS = 250
@@ -12,8 +13,8 @@ export interface Failure {
   retryAt: number
 }
 
-export function nextFailure(fingerprint: string, error: Error, previous: Failure | undefined): Failure {
+export function nextFailure(fingerprint: string, error: Error, previous: Failure | undefined, now: number): Failure {
   const waitMs = previous ? Math.min(2 * previous.waitMs, WAIT_MS_MAX) : FIRST_WAIT_MS
-  const message = isOurs(error) ? error.message : (errorFor(error).stack ?? error.message)
-  return { fingerprint, message, waitMs, retryAt: Date.now() + waitMs }
+  const message = isOurs(error) || error.name === HALT ? error.message : (errorFor(error).stack ?? error.message)
+  return { fingerprint, message, waitMs, retryAt: now + waitMs }
 }

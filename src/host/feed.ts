@@ -9,7 +9,9 @@ import type { Store } from '../store/store.js'
 interface Cursor {
   index: number
   input: InputSpec
-  /** The next entry to send. */
+  /** Read from the store and not yet sent. */
+  fetched: Entry[]
+  /** The entry after those. */
   seq: number
   /** The log may hold it. */
   behind: boolean
@@ -21,12 +23,14 @@ export interface FeedTarget {
   fail(error: unknown): void
 }
 
-/** Sends an instance its inputs, a bounded amount ahead of its use. History and live entries take the same path. */
+/**
+ * Sends an instance its inputs, a bounded amount ahead of its use. Broadcast inputs go first. The rest are merged
+ * in the order in which they were stored, so that a replay meets idleness and ends where a live reader did.
+ */
 export class Feed {
   private readonly cursors: Cursor[]
   private credit: number = limits.feedBytesMax
   private reading = false
-  private turn = 0
   private closed = false
 
   constructor(
@@ -37,80 +41,85 @@ export class Feed {
     private tablesOnly: boolean,
     private readonly target: FeedTarget,
   ) {
-    this.cursors = inputs.map((input, index) => ({
-      index,
-      input,
-      seq: lowestPosition(input, [progress]).seq,
-      behind: true,
-    }))
-    void this.pump()
+    this.cursors = inputs.map((input, index) => {
+      return { index, input, fetched: [], seq: lowestPosition(input, [progress]).seq, behind: true }
+    })
+    this.pump()
   }
 
-  /** An entry that this host has just committed. If it is the next one, the store need not be read. */
+  /** An entry that this host has just committed. If it is the next one, the store need not be read. Follow with `pump`. */
   offer(stream: string, entry: Entry): void {
     for (const cursor of this.cursors) {
       if (cursor.input.stream !== stream || entry.seq < cursor.seq) continue
-      if (entry.seq > cursor.seq || this.reading || !this.maySend(cursor)) cursor.behind = true
-      else this.send(cursor, [entry], false)
+      const first = !this.reading && this.cursors.every(({ behind, fetched }) => !behind && fetched.length === 0)
+      if (first && entry.seq === cursor.seq && this.candidates().includes(cursor)) {
+        cursor.seq++
+        this.credit -= weightOf(entry)
+        this.target.send([{ input: cursor.index, entry }], false)
+      } else cursor.behind = true
     }
-    void this.pump()
   }
 
-  /** The stream's head is at least at `seq`. */
+  /** The stream's head is at least at `seq`. Follow with `pump`. */
   grown(stream: string, seq: number): void {
     for (const cursor of this.cursors) if (cursor.input.stream === stream && cursor.seq < seq) cursor.behind = true
-    void this.pump()
   }
 
   tablesLoaded(): void {
     this.tablesOnly = false
-    void this.pump()
   }
 
   refund(bytes: number): void {
     this.credit += bytes
-    void this.pump()
+    this.pump()
   }
 
   close(): void {
     this.closed = true
   }
 
-  /** Broadcast inputs are read to their head first. */
-  private maySend({ input }: Cursor): boolean {
-    if (this.closed || this.credit <= 0) return false
-    if (input.policy === 'broadcast') return true
-    return !this.tablesOnly && !this.cursors.some((other) => other.behind && other.input.policy === 'broadcast')
-  }
-
-  private nextCursor(): Cursor | undefined {
-    const ready = this.cursors.filter((cursor) => cursor.behind && this.maySend(cursor))
-    return ready.length === 0 ? undefined : ready[this.turn++ % ready.length]
-  }
-
-  private async pump(): Promise<void> {
+  pump(): void {
     if (this.reading) return
+    const entries: FedEntry[] = []
+    for (;;) {
+      const waiting = this.candidates().filter(({ behind, fetched }) => behind || fetched.length > 0)
+      const unread = waiting.find(({ fetched }) => fetched.length === 0)
+      if (unread) void this.fetch(unread)
+      if (unread || waiting.length === 0) break
+      const cursor = waiting.reduce((first, other) => (precedes(other.fetched[0]!, first.fetched[0]!) ? other : first))
+      const entry = cursor.fetched.shift()!
+      this.credit -= weightOf(entry)
+      entries.push({ input: cursor.index, entry })
+    }
+    if (entries.length > 0) this.target.send(entries, true)
+  }
+
+  private candidates(): Cursor[] {
+    if (this.closed || this.credit <= 0) return []
+    const broadcast = this.cursors.filter(({ input }) => input.policy === 'broadcast')
+    return this.tablesOnly || broadcast.some(({ behind, fetched }) => behind || fetched.length > 0)
+      ? broadcast
+      : this.cursors
+  }
+
+  private async fetch(cursor: Cursor): Promise<void> {
     this.reading = true
+    cursor.behind = false
     try {
-      for (let cursor = this.nextCursor(); cursor; cursor = this.nextCursor()) {
-        cursor.behind = false
-        const entries = await this.store.read(cursor.input.stream, cursor.seq, limits.readBytesMax)
-        if (entries.length === 0 || this.closed) continue
-        cursor.behind = true
-        this.send(cursor, entries, true)
-      }
+      cursor.fetched = await this.store.read(cursor.input.stream, cursor.seq, limits.readBytesMax)
     } catch (error) {
       if (!this.closed) this.target.fail(error)
+      return
     }
+    cursor.seq += cursor.fetched.length
+    cursor.behind ||= cursor.fetched.length > 0
     this.reading = false
+    this.pump()
   }
+}
 
-  private send(cursor: Cursor, entries: Entry[], owned: boolean): void {
-    cursor.seq = entries.at(-1)!.seq + 1
-    for (const entry of entries) this.credit -= weightOf(entry)
-    this.target.send(
-      entries.map((entry) => ({ input: cursor.index, entry })),
-      owned,
-    )
-  }
+/** Within one millisecond, what holds a module back goes before what lets it go on. */
+function precedes(a: Entry, b: Entry): boolean {
+  const releases = ({ kind }: Entry): number => Number(kind === 'end' || kind === 'idle')
+  return (a.storedAt - b.storedAt || releases(a) - releases(b)) < 0
 }

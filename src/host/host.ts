@@ -1,16 +1,24 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
-import { isSureToEnd } from '../manager/graph.js'
+import { newGate } from '../instance/calls/rate-gate.js'
+import { HALT } from '../instance/protocol.js'
 import type { ModuleSpec } from '../model/catalog.js'
+import { type Clock, systemClock } from '../model/clock.js'
 import type { HostReport, ModuleReport } from '../model/host.js'
 import { limits } from '../model/limits.js'
 import type { Step } from '../model/step.js'
-import { isFinished, type Outcome, type Store, type View } from '../store/store.js'
+import { isFinished, type Outcome, type Store } from '../store/store.js'
+import { linkedCode } from './code/stored.js'
 import { Committer } from './committer.js'
 import { type Failure, nextFailure } from './failures.js'
+import { idleOutsideWriters } from './idle-outside.js'
 import { MACHINE, viewOf } from './machine.js'
 import { fingerprintOf, ModuleRun, type RunOwner } from './module-run.js'
+import { CallCrash } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
+import { type Spawn, spawnWorker } from './thread.js'
+import { awaitsTable, isQuietUpstream, tablesOf } from './upstream.js'
+import { storeHalt } from './verdicts.js'
 
 export interface HostSettings {
   name?: string
@@ -18,11 +26,13 @@ export interface HostSettings {
   only?: readonly string[]
   /** Hears of a module's failure, which is otherwise logged. */
   onFailure?(module: string, message: string): void
+  /** For running instances in this thread, on a clock that a test moves. */
+  stage?: { clock: Clock; spawn: Spawn; codeOf(hash: string): Promise<string>; log(message: string): void }
 }
 
 const NO_BYTES = new Uint8Array(0)
 
-function log(message: string): void {
+function logToStderr(message: string): void {
   process.stderr.write(`[watershed] ${message}\n`)
 }
 
@@ -32,8 +42,14 @@ export class Host implements RunOwner {
   readonly name: string
   readonly committer: Committer
   readonly stopped: Promise<void>
-  private readonly startedAt = Date.now()
+  readonly clock: Clock
+  readonly spawn: Spawn
+  readonly codeOf: (hash: string) => Promise<string>
+  private readonly log: (message: string) => void
+  private readonly startedAt: number
+  private readonly gates = new Map<string, BigInt64Array>()
   private readonly runs = new Map<string, ModuleRun>()
+  private readonly supervised = new Set<Promise<void>>()
   private readonly failures = new Map<string, Failure>()
   private readonly converging = new SingleFlight(() => this.converge().catch((error) => this.noteTrouble(error)))
   private readonly beating = new SingleFlight(() => this.beat().catch((error) => this.noteTrouble(error)))
@@ -46,7 +62,13 @@ export class Host implements RunOwner {
     private readonly settings: HostSettings,
   ) {
     this.name = settings.name ?? `${hostname()}-${process.pid}`
-    this.committer = new Committer(store, log)
+    const { stage } = settings
+    this.clock = stage?.clock ?? systemClock
+    this.spawn = stage?.spawn ?? spawnWorker
+    this.codeOf = stage?.codeOf ?? ((hash) => linkedCode(store, hash))
+    this.log = stage?.log ?? logToStderr
+    this.startedAt = this.clock.now()
+    this.committer = new Committer(store, this.clock, this.log)
     this.stopped = this.live()
   }
 
@@ -69,6 +91,13 @@ export class Host implements RunOwner {
 
   reported(): void {
     if (!this.stopping) void this.beating.request()
+    for (const [name, { failing }] of this.runs) if (failing?.hopeless) this.settings.onFailure?.(name, failing.message)
+  }
+
+  gateFor({ name, rateLimit }: ModuleSpec): BigInt64Array | undefined {
+    if (rateLimit === undefined) return undefined
+    if (this.gates.get(name)?.length !== rateLimit.calls + 1) this.gates.set(name, newGate(rateLimit.calls))
+    return this.gates.get(name)
   }
 
   /** Stops at a commit. */
@@ -78,7 +107,7 @@ export class Host implements RunOwner {
     return this.stopped
   }
 
-  committed(step: Step, outcome: Outcome): void {
+  committed(step: Step, outcome: Outcome): Promise<void> | undefined {
     const feeds = [...this.runs.values()].flatMap((run) => run.feeds)
     for (const [index, { stream, ...envelope }] of outcome.kind === 'committed' ? outcome.entries.entries() : []) {
       const bytes = step.appends[index]?.batch ?? NO_BYTES
@@ -87,16 +116,20 @@ export class Host implements RunOwner {
         else feed.offer(stream, { ...envelope, bytes })
       }
     }
-    if (outcome.kind === 'repeated' || (!step.active && step.progress.endMark > 0) || step.progress.finished)
-      this.refresh()
+    for (const feed of feeds) feed.pump()
+    if (outcome.kind === 'repeated' || step.progress.status === 'ended') this.refresh()
+    return undefined
   }
 
   private async live(): Promise<void> {
     const unwatch = this.store.watch(({ outside }) => outside && this.refresh())
-    const pulse = setInterval(() => {
+    let cancelPulse: () => void
+    const pulse = (): void => {
       void this.beating.request()
       this.refresh()
-    }, limits.heartbeatMs)
+      cancelPulse = this.clock.after(limits.heartbeatMs, pulse)
+    }
+    cancelPulse = this.clock.after(limits.heartbeatMs, pulse)
     await new Promise<void>((resolve) => {
       this.requestStop = resolve
     })
@@ -104,8 +137,8 @@ export class Host implements RunOwner {
     this.committer.losePatience()
     await this.converging.idle()
     for (const run of this.runs.values()) run.stop()
-    await Promise.all([...this.runs.values()].map((run) => run.ended))
-    clearInterval(pulse)
+    await Promise.all(this.supervised)
+    cancelPulse()
     await this.beating.idle()
     await this.store.leave(this.id).catch((error) => this.noteTrouble(error))
   }
@@ -144,42 +177,44 @@ export class Host implements RunOwner {
       if (!current || (run.epoch !== undefined && run.epoch !== runtimeOf(module).epoch)) run.stop()
       for (const feed of run.feeds) for (const head of view.heads) feed.grown(head.stream, head.seq)
       if (!awaitsTable(run.spec, wanted, view)) run.tablesLoaded()
+      if (run.spec.time && run.spec.kind === 'module') run.noteUpstream(isQuietUpstream(run.spec, view))
+      for (const feed of run.feeds) feed.pump()
     }
     const live = view.hosts.some((host) => host.id === this.id)
     for (const spec of live ? wanted : []) {
       const free = !this.runs.has(spec.name) && (runtimeOf(spec.name).host ?? this.id) === this.id
-      if (!free || (this.failures.get(spec.name)?.retryAt ?? 0) > Date.now()) continue
-      void this.supervise(new ModuleRun(spec, view.catalog, awaitsTable(spec, wanted, view), this))
+      if (!free || (this.failures.get(spec.name)?.retryAt ?? 0) > this.clock.now()) continue
+      // Whether a table is whole shows only in the next view, once its source has been claimed and woken.
+      const supervised = this.supervise(new ModuleRun(spec, view.catalog, tablesOf(spec, wanted).length > 0, this))
+      this.supervised.add(supervised)
+      void supervised.then(() => this.supervised.delete(supervised))
     }
+    await idleOutsideWriters(this.store, view, this.startedAt)
   }
 
   private async supervise(run: ModuleRun): Promise<void> {
     const { name } = run.spec
     this.runs.set(name, run)
     const error = await run.ended
+    if (error?.name === HALT)
+      await storeHalt(this.store, run.spec, error.message).catch((error) => this.noteTrouble(error))
     this.runs.delete(name)
-    if (error) {
-      const failure = nextFailure(run.fingerprint, error, run.advanced ? undefined : this.failures.get(name))
+    if (error instanceof CallCrash)
+      this.log(`Module "${name}" starts again, to find and set aside a record. ${error.message}`)
+    else if (error) {
+      const previous = run.advanced ? undefined : this.failures.get(name)
+      const failure = nextFailure(run.fingerprint, error, previous, this.clock.now())
       this.failures.set(name, failure)
-      const next = this.stopping ? '' : ` It starts again in ${failure.waitMs / 1000} s.`
+      const next = this.stopping || error.name === HALT ? '' : ` It starts again in ${failure.waitMs / 1000} s.`
       if (this.settings.onFailure) this.settings.onFailure(name, failure.message)
-      else log(`Module "${name}" failed.${next} ${failure.message}`)
+      else this.log(`Module "${name}" failed.${next} ${failure.message}`)
       this.reported()
     }
     this.refresh()
   }
 
   private noteTrouble({ message }: Error): void {
-    if (message !== this.lastTrouble && message !== this.committer.trouble) log(message)
+    if (message !== this.lastTrouble && message !== this.committer.trouble) this.log(message)
     this.lastTrouble = message
   }
-}
-
-/** A broadcast input that finite sources are still filling is a table: other inputs wait until it is whole. */
-function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View): boolean {
-  return spec.inputs.some(({ stream, policy, feedback }) => {
-    if (policy !== 'broadcast' || feedback || !isSureToEnd(stream, hosted)) return false
-    const { producers = [] } = view.heads.find((head) => head.stream === stream) ?? {}
-    return producers.some(({ module, status }) => status !== 'ended' && hosted.some((each) => each.name === module))
-  })
 }

@@ -1,32 +1,33 @@
+import type { Failing } from '../instance/protocol.js'
+import type { Shared } from '../instance/shared.js'
+import { planFor } from '../manager/plan.js'
 import { reassign } from '../manager/reassign.js'
-import type { Catalog, ModuleSpec } from '../model/catalog.js'
+import type { Catalog, ModulePlan, ModuleSpec, Suspect } from '../model/catalog.js'
+import type { Clock } from '../model/clock.js'
 import type { ModuleReport } from '../model/host.js'
 import type { Step } from '../model/step.js'
 import type { Claim, Outcome, Store } from '../store/store.js'
-import { linkedCode } from './code/stored.js'
 import type { Committer } from './committer.js'
 import type { Feed } from './feed.js'
 import { Rate } from './rates.js'
 import { type InstanceOwner, RunningInstance } from './running-instance.js'
+import type { Spawn } from './thread.js'
+import { storeStrike } from './verdicts.js'
 
-export interface RunOwner {
+export interface RunOwner extends Pick<InstanceOwner, 'store' | 'committer' | 'clock' | 'spawn' | 'reported'> {
   id: string
-  store: Store
-  committer: Committer
-  committed(step: Step, outcome: Outcome): void
-  /** Something that the host tells others has changed. */
-  reported(): void
-}
-
-/** For each of a module's outputs that has a schema, the bundle that holds it. */
-function schemasOf(spec: ModuleSpec, catalog: Catalog): Record<string, string> {
-  const streams = catalog.streams.filter((stream) => stream.code && spec.outputs.includes(stream.name))
-  return Object.fromEntries(streams.map((stream) => [stream.name, stream.code!]))
+  /** See `InstanceOwner`. */
+  committed(step: Step, outcome: Outcome): Promise<void> | undefined
+  /** The gate of a module's rate limit, which outlasts its restarts. */
+  gateFor(spec: ModuleSpec): Shared['gate']
+  codeOf(hash: string): Promise<string>
+  refresh(): void
 }
 
 /** Differs whenever a module's instances must be started anew. */
-export function fingerprintOf(spec: ModuleSpec, catalog: Catalog): string {
-  return JSON.stringify([spec, schemasOf(spec, catalog)])
+export function fingerprintOf(whole: ModuleSpec, catalog: Catalog): string {
+  const { suspects: _suspects, redriven: _redriven, ...spec } = whole
+  return JSON.stringify([spec, planFor(whole, catalog)])
 }
 
 /** A module's instances on this host, from one claim until they stop. */
@@ -36,12 +37,16 @@ export class ModuleRun implements InstanceOwner {
   readonly ended: Promise<Error | undefined>
   readonly store: Store
   readonly committer: Committer
+  readonly clock: Clock
+  readonly spawn: Spawn
   epoch: number | undefined
   /** It has committed work, so an earlier failure is over. */
   advanced = false
   private readonly instances: RunningInstance[] = []
   private readonly read = new Rate()
   private readonly written = new Rate()
+  private strikes: Promise<unknown> = Promise.resolve()
+  private upstreamQuiet = false
   private stopping = false
   private stopped!: () => void
 
@@ -53,6 +58,8 @@ export class ModuleRun implements InstanceOwner {
   ) {
     this.store = host.store
     this.committer = host.committer
+    this.clock = host.clock
+    this.spawn = host.spawn
     this.fingerprint = fingerprintOf(spec, catalog)
     this.ended = this.run(catalog).catch((error: Error) => error)
   }
@@ -61,11 +68,16 @@ export class ModuleRun implements InstanceOwner {
     return this.instances.map((instance) => instance.feed)
   }
 
+  get failing(): Failing | undefined {
+    return this.instances.find((instance) => instance.failing)?.failing
+  }
+
   report(): ModuleReport {
-    const { instances } = this
+    const { instances, failing } = this
     const started = instances.length === this.spec.instances
     return {
-      state: started && instances.every((instance) => instance.ready) ? 'running' : 'starting',
+      ...(failing ? { error: failing.message } : {}),
+      state: failing ? 'failing' : started && instances.every((instance) => instance.ready) ? 'running' : 'starting',
       inputRate: this.read.perSecond(),
       outputRate: this.written.perSecond(),
       waiting: started && instances.every((instance) => instance.waiting),
@@ -77,19 +89,29 @@ export class ModuleRun implements InstanceOwner {
     for (const feed of this.feeds) feed.tablesLoaded()
   }
 
+  noteUpstream(quiet: boolean): void {
+    if (quiet !== this.upstreamQuiet) for (const instance of this.instances) instance.post({ type: 'upstream', quiet })
+    this.upstreamQuiet = quiet
+  }
+
+  strike(suspect: Suspect): void {
+    // If it cannot be stored, the call will earn it again.
+    this.strikes = this.strikes.then(() => storeStrike(this.store, this.spec, suspect)).catch(() => {})
+  }
+
   stop(): void {
     this.stopping = true
     for (const instance of this.instances) instance.stop()
     this.stopped()
   }
 
-  committed(step: Step, outcome: Outcome, recordsRead: number): void {
+  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined {
     const written = step.appends.reduce((sum, append) => sum + append.count, 0)
     this.read.add(recordsRead)
     this.written.add(written)
     this.advanced ||= recordsRead + written > 0
-    if (step.terminates) for (const instance of this.instances) instance.terminate()
-    this.host.committed(step, outcome)
+    if (step.terminates) for (const instance of this.instances) instance.post({ type: 'terminate' })
+    return this.host.committed(step, outcome)
   }
 
   superseded(): void {
@@ -108,25 +130,29 @@ export class ModuleRun implements InstanceOwner {
     const claim = await store.claim(spec.name, this.host.id, catalog.version)
     if (claim === false) return undefined
     this.epoch = claim.epoch
+    this.host.refresh()
     let failure: Error | undefined
     const fail = (error: Error | undefined): void => {
       failure ??= error
       if (error) this.stop()
     }
-    await this.start(claim, schemasOf(spec, catalog)).catch(fail)
+    await this.start(claim, planFor(spec, catalog)).catch(fail)
     // The claim outlasts an instance that has done its work, or an ended source would be started again.
     await Promise.all([stopped, ...this.instances.map((instance) => instance.ended.then(fail))])
+    await this.strikes
     await store.release(spec.name, claim.epoch)
     return failure
   }
 
-  private async start({ epoch, terminated, instances: before }: Claim, schemas: Record<string, string>): Promise<void> {
+  private async start({ epoch, terminated, instances: before }: Claim, plan: ModulePlan): Promise<void> {
     const { store, spec } = this
     const instances = reassign(spec, before)
-    const hashes = [...new Set([spec.code, ...Object.values(schemas)])]
+    const hashes = [
+      ...new Set([spec.code, ...plan.inputTimeCode, ...plan.outputs.map((output) => output.schemaCode)]),
+    ].filter((hash) => typeof hash === 'string')
     const [assigned, code, states] = await Promise.all([
       store.assign(spec.name, epoch, instances),
-      Promise.all(hashes.map(async (hash) => [hash, await linkedCode(store, hash)] as const)).then(Object.fromEntries),
+      Promise.all(hashes.map(async (hash) => [hash, await this.host.codeOf(hash)] as const)).then(Object.fromEntries),
       Promise.all(
         instances.map(({ progress }) =>
           store.loadState(
@@ -138,8 +164,10 @@ export class ModuleRun implements InstanceOwner {
     ])
     if (!assigned || this.stopping) return this.stop()
     for (const [rank, { progress, local }] of instances.entries()) {
-      const assignment = { spec, rank, epoch, code, schemas, progress, local, state: states[rank]!, terminated }
-      this.instances.push(new RunningInstance(assignment, this.tablesOnly, this))
+      const assignment = { spec, rank, epoch, code, plan, progress, local, state: states[rank]!, terminated }
+      const instance = new RunningInstance(assignment, this.host.gateFor(spec), this.tablesOnly, this)
+      if (this.upstreamQuiet) instance.post({ type: 'upstream', quiet: true })
+      this.instances.push(instance)
     }
   }
 }

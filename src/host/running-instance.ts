@@ -1,38 +1,32 @@
-import { Worker } from 'node:worker_threads'
-import {
-  type Assignment,
-  buffersOf,
-  type FromInstance,
-  SHARED_WORDS,
-  STAGED_BYTES,
-  type ToInstance,
-} from '../instance/protocol.js'
+import { type Assignment, buffersOf, type Failing, type FromInstance, type ToInstance } from '../instance/protocol.js'
+import { newShared, type Shared } from '../instance/shared.js'
+import type { Suspect } from '../model/catalog.js'
+import type { Clock } from '../model/clock.js'
 import { discard } from '../model/discard.js'
-import { errorFrom, WatershedError } from '../model/errors.js'
+import { errorFrom } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
 import { Feed } from './feed.js'
-
-// Half the default. Records die young, and a smaller nursery stays in the processor's cache: bench/wordcount.ts.
-const YOUNG_MB = 24
+import type { InstanceThread, Spawn } from './thread.js'
+import { Watchdog } from './watchdog.js'
 
 export interface InstanceOwner {
   store: Store
   committer: Committer
-  committed(step: Step, outcome: Outcome, recordsRead: number): void
+  clock: Clock
+  spawn: Spawn
+  /** The instance hears of the commit when this resolves, and takes only a few steps more until then. */
+  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
   /** A commit was refused: the module's slots have another owner. */
   superseded(): void
+  strike(suspect: Suspect): void
   reported(): void
 }
 
-export function startWorker(): Worker {
-  return new Worker(new URL('../instance/worker.js', import.meta.url), {
-    execArgv: [],
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
-  })
-}
+/** A worker's death that has been laid on one of its calls, so that starting again will get further. */
+export class CallCrash extends Error {}
 
 /** The host's side of one instance: it feeds the worker, and has its steps committed. */
 export class RunningInstance {
@@ -41,28 +35,36 @@ export class RunningInstance {
   readonly ended: Promise<Error | undefined>
   ready = false
   waiting = false
-  private readonly worker = startWorker()
+  failing: Failing | undefined
+  private readonly thread: InstanceThread
   private readonly fence: Fence
-  private readonly shared = new Int32Array(new SharedArrayBuffer(4 * SHARED_WORDS))
+  private readonly shared: Shared
+  private readonly watchdog: Watchdog
   private steps = 0
   private lastCommit: Promise<void> = Promise.resolve()
-  private stopTimer: NodeJS.Timeout | undefined
+  private cancelStopTimer: (() => void) | undefined
+  private superseded = false
   private over = false
   private finish!: (error: Error | undefined) => void
 
   constructor(
     assignment: Assignment,
+    gate: Shared['gate'],
     tablesOnly: boolean,
     private readonly owner: InstanceOwner,
   ) {
     const { spec, rank, epoch, progress, state } = assignment
     this.fence = { module: spec.name, rank, epoch }
+    this.shared = newShared(gate)
     this.ended = new Promise<Error | undefined>((resolve) => {
       this.finish = resolve
     }).then((error) => this.clearUp(error))
-    this.worker.on('message', (message: FromInstance) => this.receive(message))
-    this.worker.on('error', (error) => this.finish(error instanceof Error ? error : new Error(String(error))))
-    this.worker.on('exit', (code) => this.finish(new WatershedError(`Its code called process.exit(${code}).`)))
+    this.watchdog = new Watchdog(this.shared, spec.timeoutMs, {
+      strike: (suspect) => owner.strike(suspect),
+      kill: (cause) => this.finish(new CallCrash(cause)),
+    })
+    this.thread = owner.spawn({ message: (message) => this.receive(message), died: (error) => this.died(error) })
+    if (this.thread.separate && spec.kind === 'module') this.watchdog.start()
     const stateBytes = [...state.snapshots.flatMap((each) => each.chunks), ...state.deltas.map((each) => each.bytes)]
     this.post({ type: 'assign', assignment, shared: this.shared }, stateBytes)
     this.feed = new Feed(owner.store, spec.inputs, progress, tablesOnly, {
@@ -72,21 +74,23 @@ export class RunningInstance {
     })
   }
 
-  terminate(): void {
-    this.post({ type: 'terminate' })
+  post(message: ToInstance, moved: Uint8Array[] = []): void {
+    const buffers = moved.filter((bytes) => bytes.length > 0).map((bytes) => bytes.buffer as ArrayBuffer)
+    if (!this.over) this.thread.post(message, [...new Set(buffers)])
   }
 
   /** Lets it finish its step and close. If it will not, the step is simply taken again later. */
   stop(): void {
-    if (this.over || this.stopTimer) return
+    if (this.over || this.cancelStopTimer) return
     this.feed.close()
     this.post({ type: 'stop' })
-    this.stopTimer = setTimeout(() => this.finish(undefined), limits.stopMsMax)
+    this.cancelStopTimer = this.owner.clock.after(limits.stopMsMax, () => this.finish(undefined))
   }
 
-  private post(message: ToInstance, moved: Uint8Array[] = []): void {
-    const buffers = moved.filter((bytes) => bytes.length > 0).map((bytes) => bytes.buffer as ArrayBuffer)
-    if (!this.over) this.worker.postMessage(message, [...new Set(buffers)])
+  private died(error: Error): void {
+    if (this.over) return
+    const cause = `The call killed its worker. ${error.message}`
+    this.finish(this.thread.separate && this.watchdog.blame(cause) ? new CallCrash(cause) : error)
   }
 
   private receive(message: FromInstance): void {
@@ -95,9 +99,13 @@ export class RunningInstance {
       this.lastCommit = this.commit({ ...message.step, fence: this.fence, number: ++this.steps }, message.recordsRead)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
-    else if (message.type === 'done') this.finish(message.error && errorFrom(message.error))
+    else if (message.type === 'done')
+      this.finish(this.superseded ? undefined : message.error && errorFrom(message.error))
     else if (message.type === 'ready') this.ready = true
-    else if (message.waiting !== this.waiting) {
+    else if (message.type === 'failing') {
+      this.failing = message.failing
+      this.owner.reported()
+    } else if (message.waiting !== this.waiting) {
       this.waiting = message.waiting
       this.owner.reported()
     }
@@ -106,28 +114,30 @@ export class RunningInstance {
   private async commit(step: Step, recordsRead: number): Promise<void> {
     const outcome = await this.owner.committer.commit(step)
     if (outcome === undefined || outcome.kind === 'refused') {
-      // It must not hear that a step held: a sink would go on to write what it has only declared.
-      this.finish(undefined)
+      this.superseded = true
+      this.post({ type: 'superseded' })
       this.owner.superseded()
     } else {
-      this.post({ type: 'committed' })
-      this.owner.committed(step, outcome, recordsRead)
+      const held = this.owner.committed(step, outcome, recordsRead)
+      if (held) void held.then(() => this.post({ type: 'committed' }))
+      else this.post({ type: 'committed' })
     }
     discard(buffersOf(step).map((bytes) => bytes.buffer as ArrayBuffer))
   }
 
   private async stage(chunk: number, bytes: Uint8Array): Promise<void> {
     await this.owner.committer.stage(this.fence, chunk, bytes)
-    Atomics.sub(this.shared, STAGED_BYTES, bytes.length)
-    Atomics.notify(this.shared, STAGED_BYTES)
+    Atomics.sub(this.shared.staged, 0, bytes.length)
+    Atomics.notify(this.shared.staged, 0)
     discard([bytes.buffer as ArrayBuffer])
   }
 
   private async clearUp(error: Error | undefined): Promise<Error | undefined> {
     this.over = true
     this.feed.close()
-    clearTimeout(this.stopTimer)
-    await Promise.all([this.worker.terminate(), this.lastCommit])
+    this.watchdog.stop()
+    this.cancelStopTimer?.()
+    await Promise.all([this.thread.end(), this.lastCommit])
     return error
   }
 }

@@ -1,28 +1,35 @@
-import { setImmediate } from 'node:timers/promises'
-import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads'
+import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
-import {
-  buffersOf,
-  type FedEntry,
-  type FromInstance,
-  STAGED_BYTES,
-  type StepBody,
-  type ToInstance,
-} from './protocol.js'
+import { buffersOf, type FedEntry, type FromInstance, type StepBody, type ToInstance } from './protocol.js'
+import type { Shared } from './shared.js'
+
+/** How an instance reaches its host: a worker's port, or plain calls where both share a thread. */
+export interface Port {
+  post(message: FromInstance, moved: ArrayBuffer[]): void
+  /** A message that has come and not been delivered, if there is one. */
+  poll(): ToInstance | undefined
+  /** Lets the event loop turn. */
+  turn(): Promise<void>
+  /** The host runs while this thread is blocked. */
+  ownThread: boolean
+}
 
 /** An instance's line to its host. */
 export class HostLink {
   /** Entries that have arrived, in the order in which to take them. */
   readonly entries: FedEntry[] = []
   stopping = false
+  upstreamQuiet = false
   uncommitted = 0
   private readonly abort = new AbortController()
+  private superseded = false
   private chunks = 0
-  private waiters: (() => void)[] = []
+  private waiters = new Set<() => void>()
 
   constructor(
-    private readonly port: MessagePort,
-    private readonly shared: Int32Array,
+    readonly port: Port,
+    readonly clock: Clock,
+    readonly shared: Shared,
     public terminated: boolean,
   ) {}
 
@@ -33,8 +40,10 @@ export class HostLink {
   receive(message: ToInstance): void {
     if (message.type === 'entries') for (const entry of message.entries) this.entries.push(entry)
     else if (message.type === 'committed') this.uncommitted--
+    else if (message.type === 'upstream') this.upstreamQuiet = message.quiet
     else if (message.type === 'terminate') this.terminated = true
-    else if (message.type === 'stop') {
+    else if (message.type === 'stop' || message.type === 'superseded') {
+      this.superseded ||= message.type === 'superseded'
       this.stopping = true
       this.abort.abort()
     }
@@ -43,33 +52,52 @@ export class HostLink {
 
   /** Takes in the messages that have come, without waiting for the event loop. */
   collect(): void {
-    for (let got = receiveMessageOnPort(this.port); got; got = receiveMessageOnPort(this.port))
-      this.receive(got.message)
+    for (let message = this.port.poll(); message; message = this.port.poll()) this.receive(message)
   }
 
   /** Has everything that waits look at its condition again. */
   wake(): void {
     const { waiters } = this
-    this.waiters = []
+    this.waiters = new Set()
     for (const resolve of waiters) resolve()
   }
 
-  async until(condition: () => boolean): Promise<void> {
-    while (!condition()) await new Promise<void>((resolve) => this.waiters.push(resolve))
+  /** Waits for the condition, or until the clock has reached `deadline`. */
+  async until(condition: () => boolean, deadline = Number.POSITIVE_INFINITY): Promise<void> {
+    const { clock } = this
+    while (!condition() && clock.now() < deadline) {
+      let cancel: (() => void) | undefined
+      let waiter!: () => void
+      await new Promise<void>((resolve) => {
+        waiter = resolve
+        this.waiters.add(resolve)
+        if (Number.isFinite(deadline)) cancel = clock.after(deadline - clock.now(), resolve)
+      })
+      cancel?.()
+      this.waiters.delete(waiter)
+    }
   }
 
-  /** Takes in the host's messages, and holds the instance back while the store is behind. */
+  /** False if the instance was told to stop first. */
+  async sleep(ms: number): Promise<boolean> {
+    await this.until(() => this.stopping, this.clock.now() + ms)
+    return !this.stopping
+  }
+
+  /** Takes in the host's messages, and holds the instance back while the store or a consumer is behind. */
   async room(): Promise<void> {
-    await setImmediate()
-    await this.until(() => this.uncommitted < limits.uncommittedStepsMax)
+    await this.port.turn()
+    await this.until(() => this.stopping || this.uncommitted < limits.uncommittedStepsMax)
   }
 
-  committed(): Promise<void> {
-    return this.until(() => this.uncommitted === 0)
+  /** False if the steps that were sent will never hold. */
+  async committed(): Promise<boolean> {
+    await this.until(() => this.uncommitted === 0 || this.superseded)
+    return !this.superseded
   }
 
   post(message: FromInstance, buffers: Uint8Array[] = []): void {
-    this.port.postMessage(
+    this.port.post(
       message,
       buffers.map((bytes) => bytes.buffer as ArrayBuffer),
     )
@@ -83,10 +111,11 @@ export class HostLink {
   /** Hands a batch to the store ahead of its step. It blocks, since it may be inside a synchronous call. */
   stage(bytes: Uint8Array): number {
     const chunk = this.chunks++
-    let staged = Atomics.add(this.shared, STAGED_BYTES, bytes.length) + bytes.length
+    const { staged } = this.shared
+    let onTheWay = Atomics.add(staged, 0, bytes.length) + bytes.length
     this.post({ type: 'chunk', chunk, bytes }, [bytes])
-    for (; staged > limits.stepHeldBytesMax; staged = Atomics.load(this.shared, STAGED_BYTES)) {
-      Atomics.wait(this.shared, STAGED_BYTES, staged)
+    for (; this.port.ownThread && onTheWay > limits.stepHeldBytesMax; onTheWay = Atomics.load(staged, 0)) {
+      Atomics.wait(staged, 0, onTheWay)
     }
     return chunk
   }

@@ -1,4 +1,4 @@
-import { listInputs } from '../define/input.js'
+import { inputsOf } from '../define/input.js'
 import { type Definition, isDefinition, type Runnable } from '../define/registry.js'
 import type { Stream, StreamRef } from '../define/types.js'
 
@@ -16,12 +16,16 @@ export function outputsOf(definition: Runnable): StreamRef[] {
 export function streamsOf(definitions: Definition[]): Stream[] {
   const references = definitions.flatMap((definition) => {
     if (definition.kind === 'stream') return [definition]
-    const inputs = definition.kind === 'source' ? [] : listInputs(definition.input)
-    return [...outputsOf(definition), ...inputs.map((input) => input.stream)]
+    return [...outputsOf(definition), ...inputsOf(definition).map((input) => input.stream)]
   })
   return [...new Set(references.filter((reference) => typeof reference !== 'string'))]
 }
 
-export async function loadSchema(code: string, stream: string): Promise<Stream['schema']> {
-  return streamsOf(await loadDefinitions(code)).find((each) => each.name === stream && each.schema)?.schema
+/** Whether a stream's definition says more than its name and type. */
+export function hasOptions(stream: Stream): boolean {
+  return Object.entries(stream).some(([option, value]) => option !== 'name' && option !== 'kind' && value !== undefined)
+}
+
+export function streamIn(definitions: Definition[], name: string): Stream | undefined {
+  return streamsOf(definitions).find((stream) => stream.name === name && hasOptions(stream))
 }

@@ -1,21 +1,17 @@
 // What a host and the worker of one instance say to each other.
-import type { ModuleSpec } from '../model/catalog.js'
+import type { ModulePlan, ModuleSpec } from '../model/catalog.js'
 import type { ErrorReport } from '../model/errors.js'
 import type { Entry } from '../model/log.js'
 import type { Progress, Step, StoredState } from '../model/step.js'
-
-/** Places in the memory that both threads share. */
-export const STAGED_BYTES = 0
-export const SHARED_WORDS = 1
+import type { Shared } from './shared.js'
 
 export interface Assignment {
   spec: ModuleSpec
+  plan: ModulePlan
   rank: number
   epoch: number
-  /** Linked bundles by hash: the module's own, and those that hold its outputs' schemas. */
+  /** Linked bundles by hash: the module's own, and those that its plan names. */
   code: Record<string, string>
-  /** For each output that has a schema, the hash of the bundle that holds it. */
-  schemas: Record<string, string>
   progress: Progress
   local: Uint8Array | undefined
   state: StoredState
@@ -29,13 +25,24 @@ export interface FedEntry {
 }
 
 export type ToInstance =
-  | { type: 'assign'; assignment: Assignment; shared: Int32Array }
+  | { type: 'assign'; assignment: Assignment; shared: Shared }
   | { type: 'entries'; entries: FedEntry[] }
   | { type: 'committed' }
+  /** Whether all that is upstream is running and has nothing to do, so that silence means idleness. */
+  | { type: 'upstream'; quiet: boolean }
+  /** None of its uncommitted steps will hold. */
+  | { type: 'superseded' }
   | { type: 'terminate' }
   | { type: 'stop' }
 
 export type StepBody = Omit<Step, 'fence' | 'number'>
+
+/** A module has paused because all its calls fail. */
+export interface Failing {
+  message: string
+  /** It has tried enough that a run should give up. */
+  hopeless: boolean
+}
 
 export type FromInstance =
   | { type: 'ready' }
@@ -44,8 +51,12 @@ export type FromInstance =
   | { type: 'used'; bytes: number }
   | { type: 'chunk'; chunk: number; bytes: Uint8Array }
   | { type: 'waiting'; waiting: boolean }
+  | { type: 'failing'; failing: Failing | undefined }
   /** Its last words: it has closed, and may be ended. */
   | { type: 'done'; error: ErrorReport | undefined }
+
+/** The name of the error with which an instance stops under `onError: 'halt'`. */
+export const HALT = 'Halt'
 
 /** Every buffer of a step, each of which lies in an `ArrayBuffer` of its own. */
 export function buffersOf(step: StepBody): Uint8Array[] {

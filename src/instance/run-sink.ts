@@ -3,11 +3,8 @@ import { WatershedError } from '../model/errors.js'
 import type { AnyRecord } from '../records/record.js'
 import { encodeValue } from '../records/value.js'
 import type { Delivery } from './input/delivery.js'
-import { Inbox } from './input/inbox.js'
+import { Inbox, type InputRun } from './input/inbox.js'
 import { Tracker } from './input/tracker.js'
-import type { HostLink } from './link.js'
-import type { Outbox } from './output/outbox.js'
-import type { Assignment } from './protocol.js'
 import { checkpointsOf, openContextOf } from './setting.js'
 
 const WRITE_RECORDS_MIN = 64
@@ -16,22 +13,20 @@ const WRITE_RECORDS_MAX = 16_384
 const WRITE_MS_AIM = 1000
 
 /** A sink's step: write durably, then commit, and only then write again. */
-export async function runSink(
-  definition: SinkDefinition,
-  { spec, rank, progress, local }: Assignment,
-  link: HostLink,
-  outbox: Outbox,
-): Promise<void> {
+export async function runSink(definition: SinkDefinition, run: InputRun): Promise<void> {
+  const { link, outbox } = run
+  const { spec, rank, progress, local } = run.assignment
   const tracker = new Tracker(spec, progress)
-  const inbox = new Inbox(spec.inputs, definition.input, link, tracker)
+  const inbox = new Inbox(definition, run, tracker)
   let committed = progress
   const context: SinkOpenContext<unknown> = {
     ...openContextOf(spec, rank, link.signal),
     ...checkpointsOf(spec, local),
     async declare(checkpoint) {
       const local = encodeValue(checkpoint, 'checkpoint')
-      link.send({ progress: committed, active: false, terminates: false, appends: [], snapshots: [], local })
-      await link.committed()
+      link.send({ progress: committed, terminates: false, appends: [], snapshots: [], local })
+      if (!(await link.committed()))
+        throw new WatershedError(`Sink "${spec.name}" was removed, reset or moved, and may not write.`)
       context.checkpoint = checkpoint
     },
   }
@@ -58,16 +53,17 @@ export async function runSink(
     const fitting = Math.floor((places.length * WRITE_MS_AIM) / (performance.now() - startedAt))
     recordsMax = Math.max(WRITE_RECORDS_MIN, Math.min(fitting, recordsMax * 8, WRITE_RECORDS_MAX))
     for (const [[delivery, row], error] of rejected) {
-      outbox.begin(delivery.input.origin, delivery.entry.offset + row, delivery.timeOf(row))
-      outbox.fail(delivery.original(row), error, delivery.placeOf(row))
+      outbox.begin(delivery.causeOf(row))
+      outbox.addDead(delivery.original(row), error, delivery.placeOf(row))
     }
     return checkpoint
   }
 
   try {
     link.post({ type: 'ready' })
-    for (;;) {
-      await link.until(() => link.stopping || !inbox.empty)
+    // One that starts at an end says so again.
+    for (let owesStep = !tracker.active; ; owesStep = false) {
+      await link.until(() => link.stopping || owesStep || !inbox.empty || tracker.dueEnd() !== undefined)
       if (link.stopping) return
       const places = gather(inbox, tracker, recordsMax)
       const checkpoint = places.length > 0 ? await write(places) : undefined
@@ -75,10 +71,7 @@ export async function runSink(
       const local = checkpoint === undefined ? undefined : encodeValue(checkpoint, 'checkpoint')
       committed = tracker.take()
       const appends = outbox.take()
-      link.send(
-        { progress: committed, active: tracker.active, terminates: false, appends, snapshots: [], local },
-        inbox.take(),
-      )
+      link.send({ progress: committed, terminates: false, appends, snapshots: [], local }, inbox.take())
       await link.committed()
     }
   } finally {
@@ -94,9 +87,9 @@ function gather(inbox: Inbox, tracker: Tracker, recordsMax: number): [Delivery, 
     while (delivery && !delivery.done && places.length < recordsMax)
       places.push([delivery, delivery.rows[delivery.at++]!])
     inbox.settle()
-    const due = tracker.dueEnd()
-    if (due) tracker.passEnd(due.group, due.group.slots, due.mark)
   }
+  const due = tracker.dueEnd()
+  if (due) tracker.passEnd(due.group, due.group.slots, due.mark)
   inbox.count(places.length)
   return places
 }

@@ -1,10 +1,9 @@
 import type { SourceDefinition, SourceYield } from '../define/source.js'
 import { WatershedError } from '../model/errors.js'
 import type { Progress } from '../model/step.js'
-import type { Origin } from '../records/batch/format.js'
 import { decodeValue, encodeValue } from '../records/value.js'
 import type { HostLink } from './link.js'
-import type { Outbox } from './output/outbox.js'
+import type { Cause, Outbox } from './output/outbox.js'
 import { applySchema } from './output/schema.js'
 import type { Assignment } from './protocol.js'
 import { openContextOf } from './setting.js'
@@ -15,6 +14,7 @@ type Yield = SourceYield<unknown, unknown>
 /** Stored in place of a position when a source ends without one: it cannot resume, so it is not read again. */
 const SPENT = null
 const WAITING_CHECK_MS = 1000
+const CLOSING_MS = 1000
 
 export async function runSource(
   definition: SourceDefinition,
@@ -24,11 +24,15 @@ export async function runSource(
 ): Promise<void> {
   const reader = new SourceReader(definition, assignment, link, outbox)
   link.post({ type: 'ready' })
-  const watch = setInterval(() => reader.reportWaiting(), WAITING_CHECK_MS)
+  const watch = link.port.ownThread ? setInterval(() => reader.reportWaiting(), WAITING_CHECK_MS) : undefined
+  let over = false
+  void reader.watchSilence(() => over || link.stopping)
   try {
     // A source that ignores its signal must not hold up a stop.
     await Promise.race([reader.read(), link.until(() => link.stopping).then(() => reader.interrupt())])
   } finally {
+    over = true
+    link.wake()
     clearInterval(watch)
   }
 }
@@ -36,7 +40,7 @@ export async function runSource(
 class SourceReader {
   private readonly bound: StepBound
   private readonly progress: Progress
-  private origin: Origin & { kind: 'source' }
+  private readonly cause: Cause & { origin: { kind: 'source'; source: string } }
   /** The latest position, until a step takes it. */
   private local: Uint8Array | undefined
   private hasPosition = false
@@ -44,6 +48,7 @@ class SourceReader {
   private unsent = false
   /** A yield is partly in the outbox. */
   private taking = false
+  private returned = false
   private sendPlanned = false
   private usage = performance.eventLoopUtilization()
   private heldBackMs = 0
@@ -54,9 +59,15 @@ class SourceReader {
     private readonly link: HostLink,
     private readonly outbox: Outbox,
   ) {
-    this.bound = new StepBound(() => outbox.full)
+    this.bound = new StepBound(link.clock, () => outbox.full)
     this.progress = assignment.progress
-    this.origin = { kind: 'source', source: definition.name }
+    this.cause = {
+      origin: { kind: 'source', source: definition.name },
+      number: 0,
+      time: Number.NaN,
+      late: false,
+      arrivedAt: 0,
+    }
   }
 
   async read(): Promise<void> {
@@ -76,6 +87,7 @@ class SourceReader {
     } catch (error) {
       if (!link.stopping) throw error
     } finally {
+      this.returned = true
       if (this.unsent && !this.taking) this.send(true)
     }
     // One that returns because it was told to stop has not ended.
@@ -85,7 +97,29 @@ class SourceReader {
   /** Commits what was yielded, and gives the source a moment to run its `finally` blocks. */
   async interrupt(): Promise<void> {
     if (this.unsent && !this.taking) this.send(true)
-    await new Promise((resolve) => setTimeout(resolve, WAITING_CHECK_MS))
+    await this.link.until(() => this.returned, this.link.clock.now() + CLOSING_MS)
+  }
+
+  /** Moves the watermark with the clock for as long as the source is silent. */
+  async watchSilence(over: () => boolean): Promise<void> {
+    const { link } = this
+    const { eventClock } = this.outbox
+    let usage = performance.eventLoopUtilization()
+    while (eventClock && !over()) {
+      const { tickAt } = eventClock
+      const before = link.clock.now()
+      await link.until(() => over() || eventClock.tickAt < tickAt, tickAt)
+      const { active } = performance.eventLoopUtilization(usage)
+      usage = performance.eventLoopUtilization()
+      if (over() || link.clock.now() < eventClock.tickAt) continue
+      // One that is held back, or is working its way through history, is not idle.
+      const busy = link.port.ownThread && active > (link.clock.now() - before) / 2
+      if (this.unsent || this.taking || link.uncommitted > 0 || busy) eventClock.stir()
+      else {
+        eventClock.tick()
+        this.send(true)
+      }
+    }
   }
 
   reportWaiting(): void {
@@ -107,10 +141,12 @@ class SourceReader {
     const local = position === undefined ? undefined : encodeValue([position], 'position')
     if (!this.unsent) {
       this.bound.start()
-      outbox.enteredAt = Date.now()
+      outbox.enteredAt = this.link.clock.now()
     }
     this.taking = true
-    if (origins && origins.source !== this.origin.source) this.origin = { kind: 'source', source: origins.source }
+    const { cause } = this
+    cause.arrivedAt = this.link.clock.now()
+    if (origins && origins.source !== cause.origin.source) cause.origin = { kind: 'source', source: origins.source }
     for (let next = 0; next < records.length; ) {
       const paused = this.addFrom(yielded, next)
       if (paused === undefined) break
@@ -120,8 +156,9 @@ class SourceReader {
       next = paused.index + 1
     }
     for (const { record, error, ...facts } of dead) {
-      outbox.begin(this.origin, typeof facts.line === 'number' ? facts.line : 0, Number.NaN)
-      outbox.fail(record, error, facts)
+      cause.number = typeof facts.line === 'number' ? facts.line : 0
+      outbox.begin(cause)
+      outbox.addDead(record, error, facts)
     }
     if (local) [this.local, this.hasPosition] = [local, true]
     if (progress) this.progress.fraction = { done: progress.done, total: progress.total }
@@ -131,12 +168,13 @@ class SourceReader {
 
   /** Adds records, up to one whose schema answers with a promise. */
   private addFrom(yielded: Yield, first: number): { index: number; checked: Promise<unknown> } | undefined {
-    const { outbox, origin } = this
+    const { outbox, cause } = this
     const { records, origins } = yielded
     const output = outbox.outputs[0]!
     const { stream, schema } = output
     for (let index = first; index < records.length; index++) {
-      outbox.begin(origin, origins?.lines[index] ?? 0, Number.NaN)
+      cause.number = origins?.lines[index] ?? 0
+      outbox.begin(cause)
       try {
         const record = schema ? applySchema(stream, schema, records[index]) : records[index]
         if (schema && record instanceof Promise) return { index, checked: record }
@@ -149,7 +187,8 @@ class SourceReader {
   }
 
   private fail({ records, origins }: Yield, index: number, error: unknown): void {
-    this.outbox.fail(records[index], error, origins ? { file: origins.source, line: origins.lines[index] } : {})
+    this.outbox.undo()
+    this.outbox.addDead(records[index], error, origins ? { file: origins.source, line: origins.lines[index] } : {})
   }
 
   private async sendAndWait(): Promise<void> {
@@ -157,13 +196,14 @@ class SourceReader {
     const before = performance.now()
     await this.link.room()
     this.heldBackMs += performance.now() - before
+    this.outbox.eventClock?.stir()
   }
 
   /** The event loop turns only when the source really waits. Then what it has yielded goes at the next commit. */
   private planSend(): void {
     if (this.sendPlanned) return
     this.sendPlanned = true
-    setImmediate(async () => {
+    void this.link.port.turn().then(async () => {
       await this.link.committed()
       this.sendPlanned = false
       if (this.unsent && !this.taking) this.send(true)
@@ -178,7 +218,11 @@ class SourceReader {
 
   private send(active: boolean): void {
     const { progress, local } = this
-    this.link.send({ progress, active, terminates: false, appends: this.outbox.take(), snapshots: [], local })
+    const { eventClock } = this.outbox
+    progress.watermark = eventClock?.take() ?? null
+    progress.status = !active ? 'ended' : eventClock?.idle ? 'idle' : 'active'
+    const appends = this.outbox.take()
+    this.link.send({ progress: { ...progress }, terminates: false, appends, snapshots: [], local })
     this.local = undefined
     this.unsent = false
   }

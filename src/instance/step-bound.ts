@@ -1,6 +1,8 @@
+import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
 
 const STRIDE_MAX = 64
+const PROBE_MS = 5000
 const QUICK_MS = 0.5
 
 /** Says when a step is large enough. Reading the clock costs more than a quick call, so those are counted in strides. */
@@ -12,11 +14,15 @@ export class StepBound {
   private stride = 1
   private left = 1
 
-  constructor(private readonly full: () => boolean) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly full: () => boolean,
+  ) {}
 
-  start(): void {
-    this.ms = this.reached ? Math.min(2 * this.ms, limits.stepMsMax) : limits.stepMsMin
-    this.startedAt = this.checkedAt = performance.now()
+  /** A probe for a record that succeeds may take longer, since it keeps nothing and holds nobody up. */
+  start(probing = false): void {
+    this.ms = probing ? PROBE_MS : this.reached ? Math.min(2 * this.ms, limits.stepMsMax) : limits.stepMsMin
+    this.startedAt = this.checkedAt = this.clock.elapsed()
     this.stride = this.left = 1
     this.reached = false
   }
@@ -27,7 +33,7 @@ export class StepBound {
   }
 
   check(): boolean {
-    const now = performance.now()
+    const now = this.clock.elapsed()
     this.stride = now - this.checkedAt < QUICK_MS ? Math.min(this.stride * 2, STRIDE_MAX) : 1
     this.left = this.stride
     this.checkedAt = now

@@ -39,7 +39,7 @@ export function isSureToEnd(stream: string, modules: readonly ModuleSpec[]): boo
     return producers.length > 0 && producers.every((producer) => ending.has(producer))
   }
   for (const module of inFlowOrder(modules)) {
-    const inputsEnd = module.inputs.every((input) => input.feedback || ends(input.stream))
+    const inputsEnd = module.inputs.every((input) => input.feedback || input.redrives || ends(input.stream))
     if (module.kind === 'source' ? module.finite : inputsEnd) ending.add(module)
   }
   return ends(stream)

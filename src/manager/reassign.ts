@@ -3,6 +3,7 @@ import type { Position } from '../model/log.js'
 import { mergeGroups } from '../model/progress.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import type { Progress } from '../model/step.js'
+import { combine } from '../model/watermark.js'
 
 interface Holder {
   progress: Progress
@@ -11,10 +12,12 @@ interface Holder {
 
 const FRESH: Holder = {
   progress: {
-    groups: [{ slots: [...ALL_SLOTS], positions: {}, endMark: 0 }],
+    groups: [{ slots: [...ALL_SLOTS], positions: {}, endMark: 0, watermark: null }],
     positions: {},
     endMark: 0,
     watermark: null,
+    status: 'active',
+    reach: 0,
     finished: false,
   },
 }
@@ -26,11 +29,12 @@ export function reassign(spec: ModuleSpec, before: readonly Holder[]): Holder[] 
     // A source is asked for more on every start, so it has not ended until it says so again.
     return ranks.map((rank) => {
       const { progress, local } = before[rank] ?? FRESH
-      return { progress: { ...progress, groups: [], endMark: 0 }, local }
+      return { progress: { ...progress, groups: [], endMark: 0, status: 'active' }, local }
     })
   }
   const donors = before.length > 0 ? before : [FRESH]
   const furthest = donors.reduce((best, each) => (reach(each) > reach(best) ? each : best))
+  const lowest = combine(donors.map(({ progress }) => ({ status: 'active', watermark: progress.watermark }))).watermark
   const dealt = spec.inputs.filter((input) => input.policy !== 'broadcast')
   const groups = donors.flatMap((donor) => donor.progress.groups)
   return ranks.map((rank) => {
@@ -45,8 +49,9 @@ export function reassign(spec: ModuleSpec, before: readonly Holder[]): Holder[] 
     const endMark = Math.min(...own.map((group) => group.endMark))
     const finished =
       donors.every((donor) => donor.progress.finished) || (progress.finished && donors.length === ranks.length)
+    const watermark = donors.length === ranks.length ? progress.watermark : lowest
     const positions = positionsIn(spec.inputs, progress.positions)
-    return { progress: { ...progress, groups: own, positions, endMark, finished }, local }
+    return { progress: { ...progress, groups: own, positions, endMark, watermark, status: 'active', finished }, local }
   })
 }
 

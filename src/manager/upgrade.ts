@@ -1,15 +1,10 @@
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { UsageError } from '../model/errors.js'
-import type { Head } from '../model/log.js'
+import { positionOf } from '../model/progress.js'
 import type { Progress } from '../model/step.js'
 
 /** What a module becomes when `next` is added under its name. Refuses what would strand its state or positions. */
-export function upgraded(
-  current: ModuleSpec,
-  next: ModuleSpec,
-  instances: readonly Progress[],
-  heads: readonly Head[],
-): ModuleSpec {
+export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: readonly Progress[]): ModuleSpec {
   const refuse = (fact: string, wayOut = ''): never => {
     throw new UsageError(
       `Module "${current.name}" ${fact}. ${wayOut || 'Give it another name, or remove it first, which drops its position and state.'}`,
@@ -23,24 +18,57 @@ export function upgraded(
   if (current.keeps === 'keys' && next.keeps === 'state') refuse('has stored its keys for onEnd, with no state')
   if (current.keeps === 'state' && current.fixedBecause !== next.fixedBecause) refuse('has state under another key')
 
+  if (current.operator !== next.operator) {
+    refuse(
+      `is ${current.operator ?? 'a plain module'}, and its state means nothing to ${next.operator ?? 'a plain module'}`,
+    )
+  }
+  const versions = `has state of version ${current.stateVersion}`
+  if (next.stateVersion < current.stateVersion)
+    refuse(`${versions}, which is newer than the new code's ${next.stateVersion}`)
+  const migrates = current.keeps === 'state' && next.stateVersion > current.stateVersion
+  if (migrates && !next.migrates) {
+    refuse(
+      `${versions}, and the new code has version ${next.stateVersion}`,
+      'Give it migrate(state, from), which returns the new state.',
+    )
+  }
+
   const standsTogether = instances.flatMap((progress) => progress.groups).length <= 1 && current.instances === 1
   const inputs = next.inputs.map((input): InputSpec => {
     const old = current.inputs.find((each) => each.id === input.id)
     if (old === undefined) return input
     if (old.policy !== input.policy || old.key !== input.key) {
       const fact = `reads "${input.stream}" ${describeInput(old)}, which cannot change to ${describeInput(input)}`
-      if (current.keeps !== 'nothing') refuse(`${fact} while it has state`)
+      // With "migrate", the user vouches that each record's key keeps its value.
+      const vouched = migrates && old.policy === input.policy
+      const wayOut =
+        'If its keys keep their values, raise "version" and give "migrate". Otherwise remove it first, which drops its state.'
+      if (current.keeps !== 'nothing' && !vouched) refuse(`${fact} while it has state`, current.operator ? '' : wayOut)
       if (old.policy === 'broadcast' || input.policy === 'broadcast') refuse(fact)
-      if (!standsTogether) refuse(`${fact} while its instances stand apart`, 'Scale it to 1, wait, and add it again.')
+      if (!standsTogether && !vouched)
+        refuse(`${fact} while its instances stand apart`, 'Scale it to 1, wait, and add it again.')
     }
     const { startAt: _, ...unplaced } = input
     return { ...unplaced, start: old.start, ...(old.startAt === undefined ? {} : { startAt: old.startAt }) }
   })
+  for (const redriving of current.inputs) {
+    const first = inputs.find(({ id }) => id === redriving.redrives)
+    if (first)
+      inputs.push({
+        ...first,
+        id: redriving.id,
+        stream: redriving.stream,
+        start: redriving.start,
+        feedback: false,
+        redrives: first.id,
+      })
+  }
   const counts = (input: InputSpec, among: InputSpec[]): boolean =>
     among.some((each) => each.id === input.id && !each.feedback)
   const endBase = current.inputs
     .filter((input) => counts(input, current.inputs) && !counts(input, inputs))
-    .reduce((sum, input) => sum + (heads.find((head) => head.stream === input.stream)?.seq ?? 0), current.endBase)
+    .reduce((sum, input) => sum + furthestOffset(input, instances), current.endBase)
   const keepsScale = next.definedInstances === current.definedInstances && next.fixedBecause === undefined
   return {
     ...next,
@@ -49,10 +77,20 @@ export function upgraded(
     generation: current.generation,
     endBase,
     ...(current.beforeReset ? { beforeReset: current.beforeReset } : {}),
-    paused: current.paused,
+    ...(current.redriven !== undefined ? { redriven: current.redriven } : {}),
+    // New code is a new try at what the old had failed on.
+    ...(current.code === next.code && current.suspects ? { suspects: current.suspects } : {}),
+    paused: current.paused && current.halted === undefined,
   }
 }
 
 function describeInput({ policy, key }: InputSpec): string {
   return policy === 'keyed' ? `by the key ${key}` : policy
+}
+
+function furthestOffset(input: InputSpec, instances: readonly Progress[]): number {
+  return Math.max(
+    0,
+    ...instances.flatMap((progress) => progress.groups.map((group) => positionOf(input, progress, group).offset)),
+  )
 }

@@ -1,4 +1,5 @@
 import type { Position } from './log.js'
+import type { Patience } from './watermark.js'
 
 /** The wanted state of a system. Hosts converge on it. */
 export interface Catalog {
@@ -18,6 +19,8 @@ export interface InputSpec {
   /** How the key is made, as text, so that a change is noticed. */
   key?: string
   feedback: boolean
+  /** It brings back dead letters of the input with this id, and takes that one's options. */
+  redrives?: string
   /** `from` as it stood when the module was added or reset. */
   start: Position
   /** Entries stored earlier than this are passed over. */
@@ -48,6 +51,22 @@ export interface ModuleSpec {
   /** A source that is sure to end. */
   finite: boolean
   stateVersion: number
+  /** It can bring state of an earlier version up to `stateVersion`. */
+  migrates: boolean
+  /** For a window or a join: what gives its state its meaning, in words. */
+  operator?: string
+  /** Its inputs must have event time, and it has a stream for late records. */
+  needsTime: boolean
+  /** Set if it gives its output event time. With no `latenessMs`, that depends on whether its input is finite. */
+  time?: { latenessMs?: number; idleMs: number }
+  timeoutMs: number
+  rateLimit?: { calls: number; perMs: number }
+  /** Calls that hung or killed their worker. A change here does not restart the module. */
+  suspects?: Suspect[]
+  /** The dead letters before this offset have been driven again. */
+  redriven?: number
+  /** Why it paused itself, under `onError: 'halt'`. */
+  halted?: string
   /** Part of `ctx.id`. Differs after each `reset`, and after a module is removed and added again. */
   generation: number
   /** What inputs that it no longer has had added to its end mark, which must never fall. */
@@ -57,10 +76,43 @@ export interface ModuleSpec {
   paused: boolean
 }
 
+/** What follows for a module from the rest of the catalog. Plain JSON. */
+export interface ModulePlan {
+  outputs: {
+    stream: string
+    /** The bundle that holds the stream's schema. */
+    schemaCode?: string
+    /** A step ends at so many records, so that a `maxLag` can hold it back in time. */
+    rowsMax?: number
+  }[]
+  /** For each input: the bundle that says where the event time of records from outside is. */
+  inputTimeCode: (string | null)[]
+  /** Set if the module gives event time. */
+  patience?: Patience
+}
+
+export interface Suspect {
+  /** Names the call: see `CallMark`. */
+  call: string
+  /** At two, the call is not made again, and its record is a dead letter. */
+  strikes: number
+  cause: string
+}
+
+/** `until-read` keeps what some module has yet to read. No rule deletes that. */
+export type Retention = 'until-read' | { ageMs: number } | { bytes: number }
+
 export interface StreamSpec {
   name: string
-  /** The hash of the bundle that holds its schema, if it has one. */
+  /** The hash of the bundle that defines it, if that says more than its name. */
   code?: string
+  hasSchema?: true
+  /** Set if records written from outside have event time. */
+  time?: Patience & { latenessMs: number }
+  /** With none, records are kept for ever. */
+  retain?: Retention
+  /** Producers wait while a consumer is more than this many records behind. */
+  maxLag?: number
   /** Field names to type names, if the schema can tell them. */
   structure?: Record<string, string>
 }
@@ -69,6 +121,17 @@ export function deadStreamOf(module: string): string {
   return `${module}.dead`
 }
 
-export function producedBy(module: Pick<ModuleSpec, 'name' | 'outputs'>): string[] {
-  return [...module.outputs, deadStreamOf(module.name)]
+export function lateStreamOf(module: string): string {
+  return `${module}.late`
+}
+
+export function producedBy(module: Pick<ModuleSpec, 'name' | 'outputs' | 'needsTime'>): string[] {
+  return [...module.outputs, deadStreamOf(module.name), ...(module.needsTime ? [lateStreamOf(module.name)] : [])]
+}
+
+/** The inputs that set a module's watermark. A cycle would hold it back for ever, and so would a table with no time. */
+export function timeInputsOf({ inputs }: Pick<ModuleSpec, 'inputs'>): InputSpec[] {
+  const forward = inputs.filter((input) => !input.feedback)
+  const dealt = forward.filter((input) => input.policy !== 'broadcast')
+  return dealt.length > 0 ? dealt : forward
 }

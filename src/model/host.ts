@@ -1,6 +1,7 @@
 /** What a host says of a module that it runs. */
 export interface ModuleReport {
-  state: 'starting' | 'running' | 'failed'
+  /** `failing` is paused, and trying again now and then, because all its calls fail. */
+  state: 'starting' | 'running' | 'failing' | 'failed'
   /** Why it last failed, until it commits work again. */
   error?: string
   /** Records read and written each second, lately. */

@@ -39,6 +39,9 @@ export const limits = {
   /** Of one step, when a slot's deltas are replaced by its whole state. */
   snapshotBytesMax: 4 * MIB,
 
+  /** How much the process may grow during one synchronous call. */
+  callGrowthBytesMax: 1024 * MIB,
+
   heartbeatMs: 500,
   leaseMs: 8_000,
   /** How long user code may take to finish its step and close, before its worker is ended. */

@@ -1,4 +1,5 @@
-export type EntryKind = 'records' | 'announcement' | 'watermark' | 'end'
+/** `idle` is a watermark that also says that no producer is active, until the next entry. */
+export type EntryKind = 'records' | 'announcement' | 'watermark' | 'idle' | 'end'
 
 /** One place in a stream's log: an envelope, stamped in the commit, around bytes that the store never opens. */
 export interface Entry {
@@ -11,7 +12,7 @@ export interface Entry {
   kind: EntryKind
   /** Epoch milliseconds on the store's clock. Never less than the previous entry's. */
   storedAt: number
-  /** The lowest watermark among the stream's producers, or null while one has none. Never goes back. */
+  /** The stream's watermark before this entry's records, or null while it has none. Never goes back. */
   watermark: number | null
   /** A batch for `records` and `announcement`; otherwise empty. */
   bytes: Uint8Array
@@ -23,11 +24,13 @@ export interface Position {
   row: number
   /** Of the first record after the prefix. */
   offset: number
-  /** The last entry of the prefix is an end. */
-  ended: boolean
+  /** By the last entry of the prefix: `ended` after an end, `idle` after an idle entry. */
+  status: ProducerStatus
+  /** Of that entry. */
+  watermark: number | null
 }
 
-export const BEGINNING: Position = { seq: 0, row: 0, offset: 0, ended: false }
+export const BEGINNING: Position = { seq: 0, row: 0, offset: 0, status: 'active', watermark: null }
 
 export function comparePositions(a: Position, b: Position): number {
   return a.seq - b.seq || a.row - b.row
@@ -41,6 +44,15 @@ export interface Producer {
   watermark: number | null
 }
 
+/** All who write a stream with event time from outside, as one producer. They never hold back an end. */
+export interface Outside {
+  status: ProducerStatus
+  watermark: number | null
+  /** When they last wrote, and when the watermark was last set, on the store's clock. */
+  wroteAt: number
+  setAt: number
+}
+
 /** Where a stream's log stands. */
 export interface Head {
   stream: string
@@ -48,6 +60,10 @@ export interface Head {
   seq: number
   /** The next record's offset, which is also how many records were ever written. */
   offset: number
+  /** Of the oldest entry that retention has left. */
+  firstSeq: number
+  firstOffset: number
+  /** Of the entries that are left. */
   bytes: number
   /** The last entry is an end. */
   ended: boolean
@@ -55,6 +71,7 @@ export interface Head {
   storedAt: number | null
   watermark: number | null
   producers: Producer[]
+  outside: Outside | null
 }
 
 /** What an entry costs in a bounded queue: even an empty one takes room. */

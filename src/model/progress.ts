@@ -1,6 +1,7 @@
-import type { InputSpec, ModuleSpec } from './catalog.js'
+import { type InputSpec, type ModuleSpec, timeInputsOf } from './catalog.js'
 import { comparePositions, type Position } from './log.js'
 import type { Progress, SlotGroup } from './step.js'
+import { combine, later, type Standing } from './watermark.js'
 
 /** Where a group of an instance's slots stands in an input. */
 export function positionOf(input: InputSpec, progress: Progress, group: SlotGroup): Position {
@@ -16,16 +17,26 @@ export function lowestPosition(input: InputSpec, instances: readonly Progress[])
   return positions.sort(comparePositions)[0] ?? input.start
 }
 
-/** The mark of the end at which these slots stand, if all their inputs have ended. */
+/** The mark of the end at which these slots stand, if all their inputs have ended. It grows only with records. */
 export function endReached(spec: ModuleSpec, progress: Progress, group: SlotGroup): number | undefined {
-  let mark = spec.endBase
+  let mark = spec.endBase + 1
   for (const input of spec.inputs) {
     if (input.feedback) continue
     const position = positionOf(input, progress, group)
-    if (!position.ended) return undefined
-    mark += position.seq
+    if (position.status !== 'ended') return undefined
+    mark += position.offset
   }
   return mark
+}
+
+export function inputStanding(spec: ModuleSpec, progress: Progress, group: SlotGroup): Standing {
+  return combine(timeInputsOf(spec).map((input) => positionOf(input, progress, group)))
+}
+
+/** Where the inputs have brought these slots' watermark. It never goes back. */
+export function inputWatermark(spec: ModuleSpec, progress: Progress, group: SlotGroup): number | null {
+  const { status, watermark } = inputStanding(spec, progress, group)
+  return status === 'ended' ? group.watermark : later(group.watermark, watermark)
 }
 
 /** Joins groups that have come to stand together, and drops empty ones. */
@@ -35,7 +46,7 @@ export function mergeGroups(groups: readonly SlotGroup[]): SlotGroup[] {
   for (const group of groups) {
     if (group.slots.length === 0) continue
     const places = Object.entries(group.positions).map(([input, { seq, row }]) => `${input} ${seq} ${row}`)
-    const place = `${group.endMark} ${places.sort()}`
+    const place = `${group.endMark} ${group.watermark} ${places.sort()}`
     const slots = [...(merged.get(place)?.slots ?? []), ...group.slots]
     merged.set(place, { ...group, slots: slots.sort((a, b) => a - b) })
   }

@@ -1,4 +1,4 @@
-import type { Position } from './log.js'
+import type { Position, ProducerStatus } from './log.js'
 import type { Slot } from './slots.js'
 
 /** Slots that stand at the same place in every input. */
@@ -8,6 +8,8 @@ export interface SlotGroup {
   positions: Record<string, Position>
   /** Grows each time these slots pass an end of all inputs; 0 before the first. */
   endMark: number
+  /** Every event timer of these slots up to here has fired. */
+  watermark: number | null
 }
 
 /** Where an instance stands. Plain JSON, stored as it is. */
@@ -17,8 +19,14 @@ export interface Progress {
   positions: Record<string, Position>
   /** The lowest of the groups' marks. When the lowest in a module rises, the store passes an end on. */
   endMark: number
-  /** The lowest watermark of the instance's slots. */
+  /** Of what the instance writes: the lowest of its slots', or its own if it gives event time. */
   watermark: number | null
+  /** Whether that watermark holds back the module's. It does in any case while `reach` is short of its inputs' heads. */
+  status: ProducerStatus
+  /** The sum of the sequences at which it stands in its inputs, but for `feedback` ones. */
+  reach: number
+  /** How many of its latest calls have failed, one after another. */
+  failures?: number
   /** The module was terminated, and this instance has done its last work. */
   finished: boolean
   /** How much of its input a source has read, in any unit, if it knows. */
@@ -62,8 +70,6 @@ export interface Step {
   /** From 1 in each epoch. */
   number: number
   progress: Progress
-  /** The instance has input, or a source, that has not ended. */
-  active: boolean
   /** The module called `terminate`. */
   terminates: boolean
   appends: Append[]

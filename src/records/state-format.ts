@@ -8,10 +8,14 @@ const VERSION = 1
 const HAS_STATE = 1
 const HAS_EVENT_TIMER = 2
 const HAS_WALL_TIMER = 4
+const IS_PART = 8
 
 /** All that is kept for a key. With no state and no timer it stands for a deletion. */
 export interface KeptKey {
+  /** Undefined for what is kept for the slot as a whole. */
   key: unknown
+  /** Which of the key's parts this is, such as one of its windows. */
+  part?: number | undefined
   state: object | undefined
   eventTimer: number | undefined
   wallTimer: number | undefined
@@ -30,14 +34,16 @@ export class StateWriter {
   }
 
   /** Throws a `ValueError` that names the path of a value that cannot be stored. */
-  add({ key, state, eventTimer, wallTimer }: KeptKey): void {
+  add({ key, part, state, eventTimer, wallTimer }: KeptKey): void {
     const { section } = this
     writeNamed(section, key, STATE_RULES, 'key')
     section.byte(
       (state === undefined ? 0 : HAS_STATE) |
         (eventTimer === undefined ? 0 : HAS_EVENT_TIMER) |
-        (wallTimer === undefined ? 0 : HAS_WALL_TIMER),
+        (wallTimer === undefined ? 0 : HAS_WALL_TIMER) |
+        (part === undefined ? 0 : IS_PART),
     )
+    if (part !== undefined) section.float(part)
     if (state !== undefined) writeNamed(section, state, STATE_RULES, 'state')
     if (eventTimer !== undefined) section.float(eventTimer)
     if (wallTimer !== undefined) section.float(wallTimer)
@@ -87,6 +93,7 @@ function readKept(reader: ByteReader): KeptKey {
   const has = reader.byte()
   return {
     key,
+    part: has & IS_PART ? reader.float() : undefined,
     state: has & HAS_STATE ? (readValue(reader) as object) : undefined,
     eventTimer: has & HAS_EVENT_TIMER ? reader.float() : undefined,
     wallTimer: has & HAS_WALL_TIMER ? reader.float() : undefined,

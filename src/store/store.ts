@@ -29,6 +29,8 @@ export interface Store {
   write(write: OutsideWrite): Promise<WriteResult>
   /** Appends an end, if the head is still at `seq` and its last entry is not an end already. */
   end(stream: string, seq: number): Promise<void>
+  /** Marks a stream's outside writers idle at this watermark, if their `setAt` is still the one given (null for none). */
+  idle(stream: string, setAt: number | null, watermark: number | null): Promise<void>
 
   /**
    * Gives all of a module's instances to a host under one new epoch, which no earlier claim in this store has had.
@@ -39,7 +41,7 @@ export interface Store {
   claim(module: string, host: string, catalogVersion: number): Promise<Claim | false>
   /** Replaces the module's instances, by rank. False, with nothing changed, if the claim is no longer the latest. */
   assign(module: string, epoch: number, instances: StoredInstance[]): Promise<boolean>
-  /** Gives up a claim, if it is the latest. Nothing more commits under it. */
+  /** Gives up a claim, if it is the latest. Nothing more commits under it, and the module is no longer idle. */
   release(module: string, epoch: number): Promise<void>
   loadState(module: string, slots: readonly Slot[]): Promise<StoredState>
   /** The committed `local` of one instance. */
@@ -48,12 +50,19 @@ export interface Store {
    * Commits steps, in order, in one transaction, with an outcome for each.
    *
    * A step holds only if its epoch is current and its number is the instance's next. After its appends:
-   * - `active` makes the module an active producer of its streams;
-   * - its watermark becomes the lowest of its instances';
-   * - it becomes an ended producer when the lowest `endMark` of its instances rises past the one last passed on,
-   *   or when the last of its instances has `finished`; each of its streams whose producers have now all ended
-   *   gets an end, unless its last entry is one;
+   * - those who read the streams that got records are woken: see below;
+   * - its instances' watermarks and statuses are `combine`d into the module's, an instance whose `reach` is short of
+   *   its inputs' heads counting as active;
+   * - it ends when that status is `ended`, when the last of its instances has `finished`, and for a moment when the
+   *   lowest `endMark` of its instances rises past the one last passed on. Then each of its streams whose modules
+   *   have all ended gets an end, unless its last entry is one;
+   * - the producers of each of its outputs are combined likewise. If the stream's watermark has risen, or it has become
+   *   or ceased to be idle, it gets a `watermark` or `idle` entry, unless its last entry is an end;
    * - `terminates` marks the module as terminated.
+   *
+   * To wake a module that is idle or has ended, unless it is terminated, is to make it active, give each of its streams
+   * that is idle or has ended a `watermark` entry, and wake their readers, but for `feedback` ones. So nobody downstream
+   * takes an old end or idleness for the present one. Outside writes wake readers too, and a claim wakes a source.
    */
   commit(steps: Step[]): Promise<Outcome[]>
 
@@ -130,6 +139,8 @@ export interface OutsideWrite extends OutsideWriter {
   batches: { count: number; batch: Uint8Array | number }[]
   /** A second write to the stream with this key appends nothing. */
   idempotencyKey?: string
+  /** Makes the outside writers an active producer, whose watermark after these batches is at least this. */
+  watermark?: number | null
 }
 
 export interface WriteResult {
@@ -151,7 +162,7 @@ export interface Claim {
 }
 
 export type Outcome =
-  /** With the envelopes of all that it appended: its `appends` in order, then any ends. */
+  /** With the envelopes of all that it appended: its `appends` in order, then any entries without a batch. */
   | { kind: 'committed'; entries: (Omit<Entry, 'bytes'> & { stream: string })[] }
   /** This step was committed earlier, and nothing was done now. */
   | { kind: 'repeated' }

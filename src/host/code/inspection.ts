@@ -1,17 +1,20 @@
 import { createHash } from 'node:crypto'
+import { timeReaderFor } from '../../define/event-time.js'
 import type { Definition, Runnable } from '../../define/registry.js'
 import type { Args } from '../../define/types.js'
 import { checkFirstStates } from '../../instance/first-state.js'
-import { loadDefinitions, streamsOf } from '../../instance/load.js'
+import { hasOptions, loadDefinitions, streamsOf } from '../../instance/load.js'
 import { errorFor } from '../../instance/output/dead-letter.js'
 import { checkpointsOf, openContextOf, settingOf } from '../../instance/setting.js'
+import { migrated } from '../../instance/state/migrate.js'
+import { StateTable } from '../../instance/state/table.js'
 import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import { UsageError, WatershedError } from '../../model/errors.js'
+import type { StoredState } from '../../model/step.js'
 import { refuseMisspeltArgs } from './args.js'
 import { bundle, stopBundler } from './bundle.js'
-import { type Draft, draftOf } from './describe.js'
+import { type Draft, draftOf, streamSpecOf } from './describe.js'
 import { link } from './packages.js'
-import { structureOf } from './structure.js'
 
 export interface InspectRequest {
   files: string[]
@@ -31,6 +34,8 @@ export interface Trial {
   /** Also open and close it, which shows faults that otherwise appear only when it starts. */
   opens: boolean
   local: Uint8Array | undefined
+  /** Its state, if that is to be migrated. */
+  state: StoredState | undefined
 }
 
 /** Loads module files and tries their definitions. It runs their code, so it belongs in a thread of its own. */
@@ -52,6 +57,7 @@ export class Inspection {
         this.definitions.set(definition.name, definition)
         inspected.drafts.push(draftOf(definition, { code, file, directory }, args))
       }
+      for (const { time } of streamsOf(definitions)) if (time !== undefined) await timeReaderFor(time)
       inspected.streams.push(...streamSpecsOf(definitions, code, file))
     }
     const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
@@ -79,24 +85,28 @@ async function load(file: string, linked: string): Promise<Definition[]> {
 }
 
 function streamSpecsOf(definitions: Definition[], code: string, file: string): StreamSpec[] {
-  const schemas = new Map<string, unknown>()
-  return streamsOf(definitions).map(({ name, schema }) => {
-    if (schema === undefined) return { name }
-    if ((schemas.get(name) ?? schema) !== schema) {
-      throw new UsageError(`${file} gives the stream "${name}" two schemas. Define it once, and import that.`)
+  const defined = new Set<string>()
+  return streamsOf(definitions).map((stream) => {
+    if (hasOptions(stream) && defined.has(stream.name)) {
+      throw new UsageError(
+        `${file} gives the stream "${stream.name}" two schemas or sets of options. Define it once, and import that.`,
+      )
     }
-    schemas.set(name, schema)
-    const structure = structureOf(schema)
-    return { name, code, ...(structure ? { structure } : {}) }
+    if (hasOptions(stream)) defined.add(stream.name)
+    return streamSpecOf(stream, code)
   })
 }
 
-async function attempt(definition: Runnable, { spec, opens, local }: Trial): Promise<void> {
+async function attempt(definition: Runnable, { spec, opens, local, state }: Trial): Promise<void> {
+  if ('time' in definition && definition.time !== undefined) await timeReaderFor(definition.time)
+  if (definition.kind === 'window' || definition.kind === 'join') return
   const setting = settingOf(spec)
   if (definition.kind === 'source') return definition.check?.(setting)
   const checkpoints = checkpointsOf(spec, local)
-  if (definition.kind === 'module') checkFirstStates(definition)
-  else if (definition.check) return definition.check({ ...setting, ...checkpoints })
+  if (definition.kind === 'module') {
+    checkFirstStates(definition)
+    if (state) new StateTable({ spec, state, local: undefined }, (kept, from) => migrated(definition, kept, from))
+  } else if (definition.check) return definition.check({ ...setting, ...checkpoints })
   if (!opens || !definition.open) return
   const abort = new AbortController()
   const context = openContextOf(spec, 0, abort.signal)

@@ -1,14 +1,17 @@
+import type { TimerClock } from '../../define/module.js'
 import type { OpenContext } from '../../define/types.js'
 import { didYouMean, WatershedError } from '../../model/errors.js'
 import type { Origin } from '../../records/batch/format.js'
+import { deepCopy } from '../../records/copy.js'
+import type { AnyRecord } from '../../records/record.js'
 import { storedCopyOf } from '../../records/value.js'
-import type { Delivery } from '../input/delivery.js'
-import type { Outbox, Output } from '../output/outbox.js'
+import type { Delivery, Place } from '../input/delivery.js'
+import type { Cause, Outbox, Output } from '../output/outbox.js'
 import { applySchema } from '../output/schema.js'
 import type { Cell } from '../state/cell.js'
 import type { StateTable } from '../state/table.js'
-import { Undo } from '../state/undo.js'
 import { CallContext } from './context.js'
+import { Guard } from './guard.js'
 
 /** What all the calls of an instance share. */
 export interface Surroundings {
@@ -18,33 +21,48 @@ export interface Surroundings {
   idPrefix: string
   outbox: Outbox
   table: StateTable
+  hasTimers: boolean
 }
 
-export type Hook = 'process' | 'onAnnounce' | 'onEnd'
+export type Hook = 'process' | 'onAnnounce' | 'onTimer' | 'onEnd'
 
 /** A record that waits for its call to end. With no output it is an announcement. */
 export interface Held {
   output: Output | undefined
   /** A promise, while a schema is at work on it. */
   record: unknown
+  time: number
 }
 
 /** One call of user code. Synchronous calls reuse one, so that a record costs no allocation. */
-export class Call {
+export class Call implements Cause {
   hook: Hook = 'process'
   delivery: Delivery | undefined = undefined
   row = 0
+  /** For `processBatch`: all its records, of which `delivery` and `row` name the first. */
+  batch: Place[] | undefined = undefined
   origin: Origin = { kind: 'outside' }
+  /** With `number`, names the call: see `CallMark`. */
+  kind = 0
   number = 0
   time = Number.NaN
+  late = false
   cell: Cell | undefined = undefined
   /** It is for a broadcast record or an announcement, and may change `broadcastState`. */
   shared = false
   mayEmit = true
+  clock: TimerClock | undefined = undefined
+  ended = false
+  /** What a window or a join wants in the dead letter, should the call fail. */
+  facts: AnyRecord | undefined = undefined
 
   /** Its place in the step. */
   ordinal = 0
-  open = false
+  retries = 0
+  /** `abandoned` is what a call that timed out is left with: whatever it does is ignored. */
+  phase: 'open' | 'closed' | 'abandoned' = 'closed'
+  /** It runs beside others, so its output waits for its turn. */
+  pooled = false
   /** Set where output cannot go straight to the outbox. */
   held: Held[] | undefined = undefined
   failure: { error: unknown } | undefined = undefined
@@ -53,73 +71,109 @@ export class Call {
   clears = false
   terminates = false
 
-  readonly undo = new Undo()
-  readonly context: CallContext
+  readonly guard: Guard
+  context: CallContext
   private readonly onlyOutput: Output | undefined
 
   constructor(readonly surroundings: Surroundings) {
     const { outputs } = surroundings.outbox
     this.onlyOutput = outputs.length === 1 ? outputs[0] : undefined
+    this.guard = new Guard(surroundings.table)
+    this.context = new CallContext(this)
+  }
+
+  get arrivedAt(): number {
+    return this.delivery?.entry.storedAt ?? Date.now()
+  }
+
+  /** What its handler is given, read afresh. */
+  subject(): unknown {
+    if (this.batch) return this.batch.map(({ delivery, row }) => delivery.read(row))
+    return this.delivery ? this.delivery.read(this.row) : this.number
+  }
+
+  /** Leaves the present `ctx` to code that may still be running, with nothing behind it, and makes a new one. */
+  abandonContext(): void {
+    const { hook, delivery, row, origin, number, cell } = this
+    const stand = cell && Object.assign(Object.create(cell), { state: cell.state })
+    const fields = { hook, delivery, row, origin, number, cell: stand, phase: 'abandoned' }
+    CallContext.rebind(this.context, Object.assign(new Call(this.surroundings), fields))
     this.context = new CallContext(this)
   }
 
   emit(record: unknown, output = this.onlyOutput): void {
-    if (!this.open || !this.mayEmit || output === undefined) this.refuseEmit()
+    if (this.phase !== 'open' || !this.mayEmit || output === undefined) this.refuseEmit()
     else if (output.schema === undefined && this.held === undefined) this.surroundings.outbox.add(output, record)
     else this.emitChecked(output, record)
   }
 
   outputNamed(stream: string): Output {
-    const { outbox, opened } = this.surroundings
-    const output = outbox.outputs.find((each) => each.stream === stream)
+    const { outputs } = this.surroundings.outbox
+    const output = outputs.find((each) => each.stream === stream)
     if (output) return output
-    const names = outbox.outputs.map((each) => each.stream)
-    const hint = didYouMean(String(stream), names) || ' Add it to "output".'
-    throw new WatershedError(`Module "${opened.name}" has no output "${stream}".${hint}`)
+    const names = outputs.map((each) => each.stream)
+    return this.refuse(`has no output "${stream}".${didYouMean(String(stream), names) || ' Add it to "output".'}`)
   }
 
   announce(record: unknown): void {
-    if (!this.open || !this.mayEmit || this.surroundings.outbox.outputs.length === 0) this.refuseEmit()
-    else if (this.held) this.held.push({ output: undefined, record: storedCopyOf(record) })
+    if (this.phase !== 'open' || !this.mayEmit || this.surroundings.outbox.outputs.length === 0) this.refuseEmit()
+    else if (this.held) this.held.push({ output: undefined, record: storedCopyOf(record), time: this.time })
     else this.surroundings.outbox.announce(record)
   }
 
   ask(wish: 'clears' | 'terminates'): void {
-    this.refuseIfOver()
+    if (!this.isOpen()) return
     this.asks = true
     this[wish] = true
+  }
+
+  setTimer(clock: TimerClock, time: number | undefined): void {
+    if (!this.isOpen()) return
+    if (!this.surroundings.hasTimers) this.refuse('uses a timer, but has no "onTimer".')
+    if (this.cell === undefined) this.refuse('uses a timer in a call that has no key. A timer belongs to a key.')
+    // A timer that sets the next would never let the end pass.
+    if (!this.ended || time === undefined) this.guard.setTimer(this.cell, clock, time)
+  }
+
+  /** What it emits from here on has this event time. */
+  retime(time: number): void {
+    this.time = time
+    if (this.held === undefined) this.surroundings.outbox.retime()
+  }
+
+  /** The record as it will be stored, once its event time is known to be good. */
+  storable(record: unknown): AnyRecord {
+    const copy = storedCopyOf(record)
+    this.surroundings.outbox.checkTime(copy, this)
+    return copy
+  }
+
+  refuse(fact: string): never {
+    throw new WatershedError(`Module "${this.surroundings.opened.name}" ${fact}`)
   }
 
   private emitChecked(output: Output, given: unknown): void {
     const { stream, schema } = output
     // A slow schema reads the record later, when the caller may have changed it.
-    const record = schema ? applySchema(stream, schema, output.slowSchema ? storedCopyOf(given) : given) : given
+    const record = schema ? applySchema(stream, schema, output.schemaPace === 'quick' ? given : deepCopy(given)) : given
+    if (schema && output.schemaPace !== 'slow') output.schemaPace = record instanceof Promise ? 'slow' : 'quick'
     if (schema && record instanceof Promise) {
       record.catch(() => {})
       this.held ??= []
-      if (output.slowSchema) this.held.push({ output, record })
-      else {
-        output.slowSchema = true
-        this.emitChecked(output, given)
-      }
-    } else if (this.held) this.held.push({ output, record: storedCopyOf(record) })
+      this.held.push({ output, record, time: this.time })
+    } else if (this.held) this.held.push({ output, record: this.storable(record), time: this.time })
     else this.surroundings.outbox.add(output, record)
   }
 
-  private refuseIfOver(): void {
-    if (this.open) return
-    const { name } = this.surroundings.opened
-    throw new WatershedError(`Module "${name}" used ctx after its call had ended. Await all work that uses ctx.`)
+  private isOpen(): boolean {
+    if (this.phase === 'closed') this.refuse('used ctx after its call had ended. Await all work that uses ctx.')
+    return this.phase === 'open'
   }
 
-  private refuseEmit(): never {
-    this.refuseIfOver()
-    const { outbox, opened } = this.surroundings
-    const module = `Module "${opened.name}"`
-    if (outbox.outputs.length === 0) throw new WatershedError(`${module} emits, but has no "output". Name one.`)
-    if (this.mayEmit) throw new WatershedError(`${module} has several outputs. Use emitTo(stream, record).`)
-    throw new WatershedError(
-      `${module} emits for a broadcast record, which may only change broadcastState where a module has other inputs.`,
-    )
+  private refuseEmit(): void {
+    if (!this.isOpen()) return
+    if (this.surroundings.outbox.outputs.length === 0) this.refuse('emits, but has no "output". Name one.')
+    if (this.mayEmit) this.refuse('has several outputs. Use emitTo(stream, record).')
+    this.refuse('emits for a broadcast record, which may only change broadcastState where a module has other inputs.')
   }
 }

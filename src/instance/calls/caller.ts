@@ -1,42 +1,55 @@
-import { isPlainObject } from '../../records/record.js'
-import { encodeValue, storedCopyOf } from '../../records/value.js'
-import { Undo } from '../state/undo.js'
+import type { ModuleSpec, Suspect } from '../../model/catalog.js'
+import { ValueError } from '../../model/errors.js'
+import { encodeValue } from '../../records/value.js'
+import type { HostLink } from '../link.js'
+import type { Handler, Logic } from '../logic/logic.js'
+import { CallMark, nameOfCall } from '../shared.js'
 import type { StepBound } from '../step-bound.js'
 import { Call, type Surroundings } from './call.js'
-import type { CallContext } from './context.js'
-
-export type Handler = (subject: never, context: CallContext) => unknown
+import { haltAt, isWorthRetrying, retryWaitMs, timedOut, writeDeadLetters } from './failure.js'
+import { RateGate } from './rate-gate.js'
+import { ABANDON, RETAKE, Retake } from './retake.js'
+import type { Streak } from './streak.js'
 
 // How much state is copied before each call. An async call is slow anyway, and dearer to run again.
 const SYNC_VALUES_MAX = 64
 const ASYNC_VALUES_MAX = 4096
 
-/** How to take a step again, after a call failed and the state that it changed had not been saved. */
-export class Retake {
-  /** These calls save their state whatever its size, and the step ends at the first. */
-  readonly calls = new Set<number>()
-  /** Every call saves its state, and fails if it leaves one that cannot be stored. */
-  checked = false
-}
+type Outcome = Promise<void> | undefined
 
-/** Unwinds the step, which is then taken again. */
-export const RETAKE = Symbol('retake')
+export function rethrow(error: unknown): never {
+  throw error
+}
 
 /** Runs user code so that a call either succeeds, or leaves nothing but a dead letter. */
 export class Caller {
   terminates = false
-  private retake: Retake | undefined
-  private calls = 0
-  private async = false
+  /** Some call has given a promise. */
+  async = false
+  retake: Retake | undefined
+  calls = 0
   private readonly reused: Call
-  private readonly broadcastUndo = new Undo()
+  private readonly mark: CallMark
+  private readonly gate: RateGate | undefined
+  private readonly condemned: Map<string, Suspect>
+  private readonly screened: boolean
 
   constructor(
     private readonly surroundings: Surroundings,
-    private readonly firstState: (() => object) | undefined,
+    private readonly logic: Logic,
+    private readonly spec: ModuleSpec,
+    private readonly link: HostLink,
     private readonly bound: StepBound,
+    private readonly streak: Streak,
   ) {
+    const { mark, gate } = link.shared
     this.reused = new Call(surroundings)
+    this.mark = new CallMark(mark)
+    this.gate = gate && new RateGate(gate, spec.rateLimit!.perMs, link.clock)
+    this.condemned = new Map(
+      spec.suspects?.filter(({ strikes }) => strikes > 1).map((suspect) => [suspect.call, suspect]),
+    )
+    this.screened = this.gate !== undefined || this.condemned.size > 0
   }
 
   startStep(retake: Retake | undefined): void {
@@ -51,113 +64,179 @@ export class Caller {
     return this.retake
   }
 
-  /** A call to fill in. One that may outlive the next, or holds its output, is a new one. */
-  next(holds = false): Call {
-    const call = holds || this.async ? new Call(this.surroundings) : this.reused
-    if (holds) call.held = []
+  /** A call to fill in. One that may outlive the next is a new one. */
+  next(pooled = false): Call {
+    const call = pooled || this.async ? new Call(this.surroundings) : this.reused
+    call.pooled = pooled
+    call.retries = 0
     call.ordinal = this.calls++
+    if (this.retake !== undefined && this.calls >= this.retake.limit) this.bound.reached = true
     return call
   }
 
   /** Gives a promise only if the call is not over on return. */
-  run(call: Call, handler: Handler, subject: unknown): Promise<void> | undefined {
-    const direct = call.held === undefined
-    if (direct) this.surroundings.outbox.begin(call.origin, call.number, call.time)
-    try {
-      this.prepare(call)
-      const result = handler(subject as never, call.context)
-      if (call.held !== undefined || (result !== undefined && isThenable(result))) {
-        return this.finishLater(call, result, direct)
-      }
-      this.succeed(call)
-    } catch (error) {
-      this.fail(call, error)
-      if (direct) this.write(call)
-    }
-    return undefined
+  run(call: Call, handler: Handler, subject: unknown): Outcome {
+    return this.screened ? this.screen(call, handler, subject) : this.attempt(call, handler, subject)
   }
 
-  /** Writes what a call that held its output has left. */
+  /** Writes what a pooled call has left, now that its turn has come. */
   publish(call: Call): void {
-    this.surroundings.outbox.begin(call.origin, call.number, call.time)
+    this.surroundings.outbox.begin(call)
     this.write(call)
   }
 
-  private prepare(call: Call): void {
-    const { cell } = call
-    const { table } = this.surroundings
-    let valuesMax = this.async ? ASYNC_VALUES_MAX : SYNC_VALUES_MAX
-    if (this.retake !== undefined || call.hook === 'onEnd') valuesMax = this.valuesMaxWithCare(call, valuesMax)
-    if (call.shared && table.broadcast.state !== undefined) this.broadcastUndo.save(table, table.broadcast, valuesMax)
-    if (cell !== undefined) {
-      call.undo.save(table, cell, valuesMax)
-      if (cell.state === undefined && this.firstState !== undefined) {
-        cell.state = this.firstState()
-        if (!isPlainObject(cell.state)) cell.size = 'small'
-      }
+  private screen(call: Call, handler: Handler, subject: unknown): Outcome {
+    const suspect = this.condemned.get(nameOfCall(call.kind, call.number))
+    if (suspect) {
+      // So that the next such record does not undo this verdict's work.
+      this.bound.reached = true
+      return this.attempt(
+        call,
+        rethrow,
+        Object.assign(new ValueError(suspect.cause), { name: 'CrashError', stack: undefined }),
+      )
     }
-    call.open = true
+    if (this.gate === undefined || call.hook !== 'process' || call.shared || handler === rethrow) {
+      return this.attempt(call, handler, subject)
+    }
+    const waitMs = this.gate.enter()
+    // What is done should be committed before the wait, not after it.
+    if (this.gate.shut) this.bound.reached = true
+    return waitMs === 0
+      ? this.attempt(call, handler, subject)
+      : this.after(waitMs, () => this.screen(call, handler, subject))
+  }
+
+  private async after(waitMs: number, go: () => Outcome): Promise<void> {
+    if (!(await this.link.sleep(waitMs))) throw ABANDON
+    await go()
+  }
+
+  /** The hot path of every record, tuned on bench/wordcount.ts. */
+  private attempt(call: Call, handler: Handler, subject: unknown): Outcome {
+    if (call.pooled) call.held = []
+    else this.surroundings.outbox.begin(call)
+    this.mark.enter(call.kind, call.number)
+    try {
+      this.prepare(call)
+      const result = handler(subject as never, call.context)
+      if (call.held !== undefined || (result !== undefined && isThenable(result)))
+        return this.await(call, handler, result)
+      this.succeed(call)
+    } catch (error) {
+      return this.fail(call, handler, error)
+    }
+    if (this.streak.length > 0 || this.streak.probing) this.write(call)
+    return undefined
+  }
+
+  private prepare(call: Call): void {
+    const { cell, guard } = call
+    const { broadcast } = this.surroundings.table
+    const usual = this.async ? ASYNC_VALUES_MAX : SYNC_VALUES_MAX
+    guard.start(this.retake !== undefined || call.hook === 'onEnd' ? this.valuesMaxWithCare(call, usual) : usual)
+    if (call.shared && broadcast.state !== undefined) guard.save(broadcast)
+    if (cell !== undefined) {
+      guard.save(cell)
+      if (cell.state === undefined && this.logic.firstState !== undefined) cell.hold(this.logic.firstState())
+    }
+    call.phase = 'open'
   }
 
   private valuesMaxWithCare(call: Call, usual: number): number {
-    const suspect = this.retake?.calls.has(call.ordinal)
-    if (suspect) this.bound.reached = true
-    return suspect || this.retake?.checked || call.hook === 'onEnd' ? Number.POSITIVE_INFINITY : usual
+    const failedUnsaved = this.retake?.unsaved.has(call.ordinal)
+    if (failedUnsaved) this.bound.reached = true
+    return failedUnsaved || this.retake?.checked || call.hook === 'onEnd' ? Number.POSITIVE_INFINITY : usual
   }
 
-  private async finishLater(call: Call, result: unknown, direct: boolean): Promise<void> {
-    this.async = true
+  private async await(call: Call, handler: Handler, result: unknown): Promise<void> {
+    this.async ||= isThenable(result)
+    const { timeoutMs } = this.spec
+    let cancel = (): void => {}
+    const overdue = new Promise<never>((_, reject) => {
+      cancel = this.link.clock.after(timeoutMs, () => reject(timedOut(timeoutMs)))
+    })
     try {
-      await result
-      call.open = false
+      await Promise.race([result, overdue])
+      call.phase = 'closed'
       for (const held of call.held ?? []) {
-        if (held.record instanceof Promise) held.record = storedCopyOf(await held.record)
+        if (held.record instanceof Promise) held.record = call.storable(await Promise.race([held.record, overdue]))
       }
       this.succeed(call)
     } catch (error) {
-      this.fail(call, error)
+      call.abandonContext()
+      cancel()
+      return this.fail(call, handler, error)
     }
-    if (direct) this.write(call)
+    cancel()
+    if (!call.pooled) this.write(call)
   }
 
   private succeed(call: Call): void {
-    call.open = false
+    call.phase = 'closed'
     if (this.retake?.checked) {
-      if (!call.clears) encodeValue(call.cell?.state, 'state')
-      if (call.shared) encodeValue(this.surroundings.table.broadcast.state, 'broadcastState')
+      const { broadcast } = this.surroundings.table
+      for (const cell of call.guard.saved) {
+        if (!(call.clears && cell === call.cell))
+          encodeValue(cell.state, cell === broadcast ? 'broadcastState' : 'state')
+      }
     }
+    this.mark.leave()
     if (!call.asks) return
     if (call.clears && call.cell) call.cell.state = undefined
     if (call.terminates) this.terminates = this.bound.reached = true
     call.asks = call.clears = call.terminates = false
   }
 
-  private fail(call: Call, error: unknown): void {
-    const { broadcast } = this.surroundings.table
-    call.open = call.asks = call.clears = call.terminates = false
-    const restored =
-      (call.cell === undefined || call.undo.restore(call.cell)) &&
-      (!call.shared || broadcast.state === undefined || this.broadcastUndo.restore(broadcast))
-    if (restored) call.failure = { error }
-    else {
-      call.held = undefined
+  private fail(call: Call, handler: Handler, error: unknown): Outcome {
+    this.mark.leave()
+    call.phase = 'closed'
+    call.asks = call.clears = call.terminates = false
+    call.held = undefined
+    if (!call.pooled) this.surroundings.outbox.undo()
+    if (!call.guard.restore()) {
+      const retake = this.nextRetake()
       // Saved whatever its size, and still not there: it was past saving before this call.
-      if (this.nextRetake().calls.has(call.ordinal)) this.nextRetake().checked = true
-      this.nextRetake().calls.add(call.ordinal)
+      retake.checked ||= retake.unsaved.has(call.ordinal)
+      retake.unsaved.add(call.ordinal)
       throw RETAKE
     }
+    if (call.retries < this.logic.retries && handler !== rethrow && isWorthRetrying(error) && !this.streak.probing) {
+      call.retries++
+      return this.after(retryWaitMs(call, error, this.link.clock.now()), () => this.run(call, handler, call.subject()))
+    }
+    if (this.logic.halts) this.halt(call, error)
+    call.failure = { error }
+    if (!call.pooled) this.write(call)
+    return undefined
+  }
+
+  /** The calls before it are committed first, so that the module stands at the one that failed. */
+  private halt(call: Call, error: unknown): never {
+    if (call.ordinal === 0 || call.ordinal >= this.nextRetake().limit) throw haltAt(call, error)
+    this.nextRetake().limit = call.ordinal
+    throw RETAKE
   }
 
   private write(call: Call): void {
-    const { outbox } = this.surroundings
-    const { failure, held, delivery, row, hook } = call
+    const { streak, surroundings } = this
+    const { failure, held } = call
     call.failure = call.held = undefined
     if (failure) {
-      const facts = delivery ? delivery.placeOf(row) : { key: call.cell?.key }
-      outbox.fail(delivery?.original(row), failure.error, hook === 'process' ? facts : { ...facts, hook })
-    } else {
-      for (const { output, record } of held ?? []) output ? outbox.add(output, record) : outbox.announce(record)
+      if (streak.failed(call, failure.error, this.async)) this.bound.reached = true
+      if (!streak.probing) writeDeadLetters(call, failure.error)
+      return
     }
+    for (const { output, record, time } of held ?? []) {
+      if (!Object.is(time, call.time)) call.retime(time)
+      if (output) surroundings.outbox.add(output, record)
+      else surroundings.outbox.announce(record)
+    }
+    if (!streak.isEndedBy(call)) return
+    if (!streak.probing) return streak.end()
+    streak.recover()
+    this.retake = undefined
+    throw RETAKE
   }
 }
 

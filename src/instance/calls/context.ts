@@ -1,16 +1,34 @@
-import type { Context } from '../../define/module.js'
+import { inspect } from 'node:util'
+import { checkRules, oneOf } from '../../define/check.js'
+import type { Context, TimerClock } from '../../define/module.js'
 import { nameOf } from '../../define/stream.js'
 import type { Args, Log, Meta, RecordOf, StreamRef } from '../../define/types.js'
 import { deepCopy } from '../../records/copy.js'
 import { stringify } from '../../records/text.js'
 import type { Call } from './call.js'
 
+const CLOCKS = ['event', 'wall'] as const
+
+function clockIn(options: { clock?: TimerClock } | undefined): TimerClock | undefined {
+  if (options !== undefined) checkRules('A timer', options, { clock: oneOf(...CLOCKS) })
+  return options?.clock
+}
+
 /** The `ctx` that user code gets: a view of a call. Its functions are bound, so it can be destructured. */
 export class CallContext implements Context {
-  readonly #call: Call
+  #call: Call
 
   constructor(call: Call) {
     this.#call = call
+  }
+
+  /** For windows and joins, which are written as hooks too. */
+  static callOf(context: CallContext): Call {
+    return context.#call
+  }
+
+  static rebind(context: CallContext, call: Call): void {
+    context.#call = call
   }
 
   readonly emit = (record: unknown): void => this.#call.emit(record)
@@ -18,12 +36,29 @@ export class CallContext implements Context {
     this.#call.emit(record, this.#call.outputNamed(nameOf(stream)))
   readonly announce = (record: unknown): void => this.#call.announce(record)
   readonly clearState = (): void => this.#call.ask('clears')
+  readonly setTimer = (time: Date | number, options?: { clock?: TimerClock }): void => {
+    const at = time instanceof Date ? time.getTime() : time
+    if (!Number.isFinite(at)) this.#call.refuse(`sets a timer for ${inspect(time)}. Give a Date or epoch milliseconds.`)
+    this.#call.setTimer(clockIn(options) ?? 'event', at)
+  }
+  readonly clearTimer = (options?: { clock?: TimerClock }): void => {
+    const only = clockIn(options)
+    for (const clock of only ? [only] : CLOCKS) this.#call.setTimer(clock, undefined)
+  }
   readonly terminate = (): void => this.#call.ask('terminates')
   readonly isFrom = <S extends StreamRef>(stream: S, _record: unknown): _record is RecordOf<S> =>
-    this.#call.delivery?.input.spec.stream === nameOf(stream)
+    this.#call.delivery?.input.stream === nameOf(stream)
 
   get state(): object {
     return this.#call.cell?.state as object
+  }
+
+  get clock(): TimerClock | undefined {
+    return this.#call.clock
+  }
+
+  get ended(): boolean {
+    return this.#call.ended
   }
 
   get broadcastState(): object {
@@ -40,9 +75,12 @@ export class CallContext implements Context {
   }
 
   get id(): string {
-    const { delivery, row, cell, shared, number, origin, surroundings } = this.#call
+    const { delivery, row, batch, cell, shared, number, origin, clock, surroundings } = this.#call
     const everyInstance = delivery ? shared : cell === undefined
-    const subject = delivery ? delivery.idOf(row) : `${origin.kind}-${number}/${stringify(cell?.key ?? null)}`
+    const last = batch?.at(-1)
+    const subject = delivery
+      ? delivery.idOf(row) + (last ? `-${batch!.length}-${last.delivery.idOf(last.row)}` : '')
+      : `${clock ?? origin.kind}-${number}/${stringify(cell?.key ?? null)}`
     return `${surroundings.idPrefix}/${subject}${everyInstance ? `/${this.rank}` : ''}`
   }
 

@@ -1,73 +1,89 @@
-import { hasSingleState, type ModuleDefinition } from '../../define/module.js'
 import type { ModuleSpec } from '../../model/catalog.js'
-import type { Slot } from '../../model/slots.js'
 import { slotOf } from '../../records/key.js'
-import type { Delivery } from '../input/delivery.js'
+import type { Delivery, Place } from '../input/delivery.js'
+import type { Handler, Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
 import type { StateTable } from '../state/table.js'
 import type { StepBound } from '../step-bound.js'
-import type { Call, Hook } from './call.js'
-import type { Caller, Handler } from './caller.js'
+import type { Call } from './call.js'
+import { type Caller, rethrow } from './caller.js'
 import { Pool } from './pool.js'
 
-const SINGLE_SLOT = slotOf(null)
+export const SINGLE_SLOT = slotOf(null)
 const LOOKAHEAD = 32
 
-function rethrow(error: unknown): never {
-  throw error
-}
+type Cells = (Cell | undefined)[]
+type Waiting = Promise<void> | undefined
 
-/** Turns deliveries and ends into calls of a module's code. */
+/** Turns the records of deliveries into calls of a module's code. */
 export class Dispatcher {
-  /** `onEnd` runs for each key, where it otherwise runs once in the instance. */
-  readonly endsByKey: boolean
   /** Only written, which keeps the compiler from dropping the reads that make it. */
   lookedAhead = 0
-  private readonly process: Handler
+  /** Records that wait for `processBatch`. */
+  gathered: Place[] = []
   private readonly pool: Pool | undefined
-  private readonly single: boolean
   private readonly mixed: boolean
+  /** By input: up to this offset calls run one at a time, because one of them has killed a worker. */
+  private readonly aloneUntil: number[]
 
   constructor(
-    private readonly definition: ModuleDefinition,
-    { inputs }: ModuleSpec,
+    private readonly logic: Logic,
+    { inputs, suspects = [] }: ModuleSpec,
     private readonly caller: Caller,
     private readonly table: StateTable,
     private readonly bound: StepBound,
   ) {
-    const { concurrency = 1 } = definition
-    this.process = definition.process.bind(definition) as Handler
-    this.pool = concurrency > 1 ? new Pool(caller, concurrency) : undefined
-    this.single = hasSingleState(definition)
-    this.endsByKey = this.single || inputs.some((input) => input.policy === 'keyed')
+    this.pool = logic.concurrency > 1 ? new Pool(caller, logic.concurrency) : undefined
     this.mixed = inputs.some((input) => input.policy !== 'broadcast')
+    const calls = suspects.filter(({ strikes }) => strikes < 2).map(({ call }) => call.split('/').map(Number))
+    this.aloneUntil = inputs.map((_, index) =>
+      Math.max(-1, ...calls.map(([kind, offset]) => (kind === index ? offset! : -1))),
+    )
   }
 
   /** Takes rows until none is left or the step's bound is reached. Calls may still be in flight: see `drain`. */
   async deliver(delivery: Delivery): Promise<void> {
-    if (delivery.entry.kind === 'announcement') return this.announce(delivery)
-    const cells: (Cell | undefined)[] = new Array(delivery.keys?.found.length ?? 0).fill(undefined)
+    const cells: Cells = new Array(delivery.keys?.found.length ?? 0).fill(undefined)
     const shared = delivery.input.spec.policy === 'broadcast'
-    const pool = shared ? undefined : this.pool
+    const alone =
+      shared || delivery.entry.offset + delivery.rows[delivery.at]! <= this.aloneUntil[delivery.input.index]!
+    const pool = alone ? undefined : this.pool
     if (shared) await this.drain()
+    else if (alone) await this.pool?.drain()
     while (!delivery.done && !this.bound.reached) {
-      const waiting = pool ? this.admit(pool, delivery, cells) : this.runRows(delivery, cells, shared)
+      const waiting = this.logic.batch
+        ? this.gather(delivery, cells, shared, pool)
+        : pool
+          ? this.admit(pool, delivery, cells)
+          : this.runRows(delivery, cells, shared)
       if (waiting === undefined) continue
       await waiting
       this.bound.check()
     }
   }
 
+  /** Waits for every record that has been taken. */
   async drain(): Promise<void> {
     await this.pool?.drain()
+    if (this.gathered.length > 0) await this.runBatch(false, undefined)
+  }
+
+  /** After a step has been unwound. */
+  async rewind(): Promise<void> {
+    this.gathered = []
+    await this.pool?.drain().catch(() => {})
+  }
+
+  singleCell(): Cell | undefined {
+    return this.logic.single ? this.table.cellOf(null, null, SINGLE_SLOT) : undefined
   }
 
   /** The hot loop, tuned on bench/wordcount.ts. It stops at a call that gives a promise. */
-  private runRows(delivery: Delivery, cells: (Cell | undefined)[], shared: boolean): Promise<void> | undefined {
-    const { caller, bound } = this
+  private runRows(delivery: Delivery, cells: Cells, shared: boolean): Waiting {
+    const { bound } = this
     while (!delivery.done) {
       if (delivery.keys !== undefined && delivery.at % LOOKAHEAD === 0) this.lookAhead(delivery, cells)
-      const waiting = this.take(caller.next(), delivery, cells, shared, undefined)
+      const waiting = this.take(delivery, cells, shared, undefined)
       if (waiting !== undefined) return waiting
       if (bound.tick()) break
     }
@@ -75,7 +91,7 @@ export class Dispatcher {
   }
 
   /** Reads the coming rows' states in one tight loop, so that their cache misses overlap. */
-  private lookAhead({ rows, at, keys }: Delivery, cells: (Cell | undefined)[]): void {
+  private lookAhead({ rows, at, keys }: Delivery, cells: Cells): void {
     const { codes } = keys!
     let seen = 0
     for (let index = at; index < at + LOOKAHEAD && index < rows.length; index++) {
@@ -84,42 +100,78 @@ export class Dispatcher {
     this.lookedAhead = seen
   }
 
-  private admit(pool: Pool, delivery: Delivery, cells: (Cell | undefined)[]): Promise<void> | undefined {
+  private admit(pool: Pool, delivery: Delivery, cells: Cells): Waiting {
     while (!delivery.done) {
       if (!pool.hasRoom(this.cellOf(delivery, delivery.rows[delivery.at]!, cells))) return pool.progress()
-      this.take(this.caller.next(true), delivery, cells, false, pool)
+      this.take(delivery, cells, false, pool)
       if (this.bound.tick()) break
     }
     return undefined
   }
 
-  private take(
-    call: Call,
-    delivery: Delivery,
-    cells: (Cell | undefined)[],
-    shared: boolean,
-    pool: Pool | undefined,
-  ): Promise<void> | undefined {
-    const row = delivery.rows[delivery.at++]!
-    const { keys } = delivery
-    call.hook = 'process'
-    call.delivery = delivery
-    call.row = row
-    call.origin = delivery.input.origin
-    call.number = delivery.entry.offset + row
-    call.time = delivery.timeOf(row)
-    call.cell = this.cellOf(delivery, row, cells)
-    call.shared = shared
-    call.mayEmit = !(shared && this.mixed)
-    if (keys !== undefined && call.cell === undefined) {
-      const { error } = keys.found[keys.codes[row]!] as { error: unknown }
-      return pool ? void pool.add(call, rethrow, error) : this.caller.run(call, rethrow, error)
+  /** Fills one batch. The step's bound is looked at only between batches, so that a backlog gives whole ones. */
+  private gather(delivery: Delivery, cells: Cells, shared: boolean, pool: Pool | undefined): Waiting {
+    if (pool && !pool.hasRoom(this.singleCell())) return pool.progress()
+    const { keys, rows } = delivery
+    while (!delivery.done && this.gathered.length < this.logic.batch!.size) {
+      const row = rows[delivery.at]!
+      if (keys && 'error' in keys.found[keys.codes[row]!]!) return this.take(delivery, cells, false, pool)
+      this.gathered.push({ delivery, row })
+      delivery.at++
     }
-    const record = delivery.read(row)
-    return pool ? void pool.add(call, this.process, record) : this.caller.run(call, this.process, record)
+    if (this.gathered.length < this.logic.batch!.size && !shared) return undefined
+    return this.runBatch(shared, pool) ?? void this.bound.check()
   }
 
-  private cellOf({ keys }: Delivery, row: number, cells: (Cell | undefined)[]): Cell | undefined {
+  private runBatch(shared: boolean, pool: Pool | undefined): Waiting {
+    const batch = this.gathered
+    this.gathered = []
+    const call = this.callFor(batch[0]!.delivery, batch[0]!.row, shared, pool)
+    const causes = batch.map(({ delivery, row }) => delivery.causeOf(row))
+    call.batch = batch
+    call.cell = this.singleCell()
+    call.time = causes.reduce((latest, { time }) => Math.max(latest, time), call.time)
+    call.late = causes.every(({ late }) => late)
+    return this.start(call, this.logic.process, call.subject(), pool)
+  }
+
+  private take(delivery: Delivery, cells: Cells, shared: boolean, pool: Pool | undefined): Waiting {
+    const row = delivery.rows[delivery.at++]!
+    const { keys } = delivery
+    const call = this.callFor(delivery, row, shared, pool)
+    call.cell = this.cellOf(delivery, row, cells)
+    if (keys === undefined || call.cell !== undefined)
+      return this.start(call, this.logic.process, delivery.read(row), pool)
+    return this.start(call, rethrow, (keys.found[keys.codes[row]!] as { error: unknown }).error, pool)
+  }
+
+  private callFor(delivery: Delivery, row: number, shared: boolean, pool: Pool | undefined): Call {
+    const call = this.caller.next(pool !== undefined)
+    if (call.delivery !== delivery || call.batch !== undefined) {
+      call.hook = 'process'
+      call.delivery = delivery
+      call.origin = delivery.input.origin
+      call.kind = delivery.input.index
+      call.shared = shared
+      call.mayEmit = !(shared && this.mixed)
+      call.batch = call.clock = call.facts = undefined
+      call.ended = call.late = false
+      call.time = Number.NaN
+    }
+    call.row = row
+    call.number = delivery.offsetOf(row)
+    if (delivery.times !== undefined) {
+      call.time = delivery.times[row]!
+      call.late = delivery.isLate(row)
+    }
+    return call
+  }
+
+  private start(call: Call, handler: Handler, subject: unknown, pool: Pool | undefined): Waiting {
+    return pool ? void pool.add(call, handler, subject) : this.caller.run(call, handler, subject)
+  }
+
+  private cellOf({ keys }: Delivery, row: number, cells: Cells): Cell | undefined {
     if (keys === undefined) return this.singleCell()
     const code = keys.codes[row]!
     const known = cells[code]
@@ -127,48 +179,5 @@ export class Dispatcher {
     const found = keys.found[code]!
     if ('id' in found) cells[code] = this.table.cellOf(found.key, found.id, found.slot)
     return cells[code]
-  }
-
-  private singleCell(): Cell | undefined {
-    return this.single ? this.table.cellOf(null, null, SINGLE_SLOT) : undefined
-  }
-
-  private async announce(delivery: Delivery): Promise<void> {
-    const { definition } = this
-    if (delivery.done) return
-    delivery.at++
-    if (!definition.onAnnounce) return
-    await this.drain()
-    const call = this.barrier('onAnnounce', this.singleCell(), delivery.entry.seq)
-    call.delivery = delivery
-    call.origin = { kind: 'announcement', stream: delivery.input.spec.stream }
-    call.time = delivery.timeOf(0)
-    call.shared = true
-    await this.caller.run(call, definition.onAnnounce.bind(definition) as Handler, delivery.read(0))
-  }
-
-  async endSlot(slot: Slot, mark: number): Promise<void> {
-    if (!this.definition.onEnd || !this.endsByKey) return
-    const cells = !this.single ? this.table.cellsIn(slot) : slot === SINGLE_SLOT ? [this.singleCell()] : []
-    for (const cell of cells) {
-      const waiting = this.end(cell, mark)
-      if (waiting) await waiting
-    }
-  }
-
-  async endInstance(mark: number): Promise<void> {
-    if (this.definition.onEnd && !this.endsByKey) await this.end(undefined, mark)
-  }
-
-  private end(cell: Cell | undefined, mark: number): Promise<void> | undefined {
-    const call = this.barrier('onEnd', cell, mark)
-    call.origin = { kind: 'end', key: cell?.key ?? null }
-    call.shared = cell === undefined
-    return this.caller.run(call, (_, context) => this.definition.onEnd!(context), undefined)
-  }
-
-  private barrier(hook: Hook, cell: Cell | undefined, number: number): Call {
-    const fields = { hook, cell, number, delivery: undefined, row: 0, time: Number.NaN, mayEmit: true }
-    return Object.assign(this.caller.next(), fields)
   }
 }

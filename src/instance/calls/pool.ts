@@ -1,7 +1,8 @@
 import { limits } from '../../model/limits.js'
+import type { Handler } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
 import type { Call } from './call.js'
-import type { Caller, Handler } from './caller.js'
+import type { Caller } from './caller.js'
 
 /** Calls that have started or wait, for each that may run: finished ones hold their output behind a slow one. */
 const BACKLOG_FACTOR = 16
@@ -76,7 +77,7 @@ export class Pool {
         const ms = performance.now() - startedAt
         this.callMs = Number.isFinite(this.callMs) ? 0.9 * this.callMs + 0.1 * ms : ms
         task.done = true
-        while (this.tasks[0]?.done) this.caller.publish(this.tasks.shift()!.call)
+        while (this.tasks[0]?.done && !this.fault) this.caller.publish(this.tasks.shift()!.call)
         this.wake?.()
       }
     } catch (thrown) {

@@ -1,3 +1,4 @@
+import type { TimeReader } from '../../define/event-time.js'
 import type { InputOptions, Meta } from '../../define/types.js'
 import type { CompiledFilter } from '../../filter/compile.js'
 import type { InputSpec } from '../../model/catalog.js'
@@ -7,13 +8,27 @@ import type { RowReader } from '../../records/batch/assemble.js'
 import type { Origin } from '../../records/batch/format.js'
 import { Batch } from '../../records/batch/reader.js'
 import type { AnyRecord } from '../../records/record.js'
+import type { Cause } from '../output/outbox.js'
 import { RowKeys } from './row-keys.js'
 
 export interface OpenInput {
   spec: InputSpec
+  /** Among the module's inputs, and among its definition's. They differ for an input that brings back dead letters. */
+  index: number
+  defined: number
+  /** The id and the stream by which its records first came. */
+  id: string
+  stream: string
   options: InputOptions
   filter: CompiledFilter | undefined
   origin: Origin
+  /** For records that were written from outside before the stream had a `time`. */
+  readTime: TimeReader | undefined
+}
+
+export interface Place {
+  delivery: Delivery
+  row: number
 }
 
 /** The rows of one entry that are this instance's to process. */
@@ -23,6 +38,9 @@ export class Delivery {
   readonly keys: RowKeys | undefined
   readonly read: RowReader
   readonly times: Float64Array | undefined
+  private readonly lateRows: Float64Array | undefined
+  /** Where records that are brought back first stood. */
+  private readonly offsets: Float64Array | undefined
   /** The next of `rows` to take. */
   at = 0
 
@@ -30,6 +48,8 @@ export class Delivery {
     readonly input: OpenInput,
     readonly entry: Entry,
     startRows: Int32Array | number,
+    /** By slot: how far event timers had fired when the entry was reached. */
+    readonly watermarks: Float64Array,
   ) {
     const { spec, options, filter } = input
     const batch = Batch.of(spec.stream, entry)
@@ -56,29 +76,46 @@ export class Delivery {
     this.rows = rows
     this.keys = keys
     this.read = batch.records(announcement ? undefined : rows.length > 0 ? options.select : [])
-    this.times = rows.length > 0 ? batch.times : undefined
+    this.times = rows.length > 0 ? (batch.times ?? timesFrom(batch, entry, input.readTime)) : undefined
+    this.lateRows = this.times && batch.runs.late
+    this.offsets = spec.redrives === undefined || announcement ? undefined : batch.runs.numbers()
   }
 
   get done(): boolean {
     return this.at === this.rows.length
   }
 
-  timeOf(row: number): number {
-    return this.times === undefined ? Number.NaN : this.times[row]!
+  offsetOf(row: number): number {
+    return this.offsets === undefined ? this.entry.offset + row : this.offsets[row]!
+  }
+
+  /** Its giver said so, or the stream's watermark had passed it, as when its producer joined late. */
+  isLate(row: number): boolean {
+    return this.lateRows?.[row] === 1 || this.times![row]! < (this.entry.watermark ?? Number.NEGATIVE_INFINITY)
+  }
+
+  causeOf(row: number): Cause {
+    const { input, times, entry } = this
+    const late = times !== undefined && this.isLate(row)
+    return {
+      origin: input.origin,
+      number: this.offsetOf(row),
+      time: times?.[row] ?? Number.NaN,
+      late,
+      arrivedAt: entry.storedAt,
+    }
   }
 
   metaOf(row: number): Meta {
     const { producer, rank } = this.batch.stamp
-    const { offset, storedAt } = this.entry
-    const time = this.timeOf(row)
-    const stream = this.input.spec.stream
-    return { stream, offset: offset + row, time: Number.isNaN(time) ? undefined : time, storedAt, producer, rank }
+    const { number: offset, time, arrivedAt: storedAt } = this.causeOf(row)
+    return { stream: this.input.stream, offset, time: Number.isNaN(time) ? undefined : time, storedAt, producer, rank }
   }
 
   /** Tells this row from every other that the module reads. */
   idOf(row: number): string {
-    const { kind, seq, offset } = this.entry
-    return `${this.input.spec.id}/${kind === 'announcement' ? `announcement-${seq}` : offset + row}`
+    const { kind, seq } = this.entry
+    return `${this.input.id}/${kind === 'announcement' ? `announcement-${seq}` : this.offsetOf(row)}`
   }
 
   /** The record as it was stored, whatever `select` left out or a call changed. */
@@ -88,8 +125,21 @@ export class Delivery {
 
   /** Where a dead letter came from. */
   placeOf(row: number): AnyRecord {
-    return { stream: this.input.spec.stream, offset: this.entry.offset + row }
+    const { stream, id } = this.input
+    return { stream, offset: this.offsetOf(row), ...(id === `${stream}#1` ? {} : { input: id }) }
   }
+}
+
+function timesFrom(batch: Batch, { storedAt }: Entry, readTime: TimeReader | undefined): Float64Array | undefined {
+  if (readTime === undefined || batch.stamp.producer !== null) return undefined
+  const read = batch.records()
+  return Float64Array.from({ length: batch.rows }, (_, row) => {
+    try {
+      return readTime(read(row), storedAt)
+    } catch {
+      return Number.NaN
+    }
+  })
 }
 
 function rowsFrom(first: number, end: number): Int32Array {

@@ -1,17 +1,28 @@
-import { listInputs } from '../../define/input.js'
-import type { Input } from '../../define/types.js'
+import type { TimeReader } from '../../define/event-time.js'
+import { inputsOf } from '../../define/input.js'
+import type { Runnable } from '../../define/registry.js'
 import { compileFilter } from '../../filter/compile.js'
-import type { InputSpec } from '../../model/catalog.js'
 import { discard } from '../../model/discard.js'
 import { limits } from '../../model/limits.js'
 import { weightOf } from '../../model/log.js'
 import type { HostLink } from '../link.js'
-import type { FedEntry } from '../protocol.js'
+import type { Outbox } from '../output/outbox.js'
+import type { Assignment, FedEntry } from '../protocol.js'
 import { Delivery, type OpenInput } from './delivery.js'
 import { NEVER, type Tracker } from './tracker.js'
 
+/** What an instance that has inputs is run with. */
+export interface InputRun {
+  assignment: Assignment
+  link: HostLink
+  outbox: Outbox
+  /** By input. */
+  timeReaders: (TimeReader | undefined)[]
+}
+
 /** Walks the entries that the host has fed. They stay until the step ends, so that it can be taken again. */
 export class Inbox {
+  private readonly link: HostLink
   private readonly inputs: OpenInput[]
   private readonly entries: FedEntry[]
   private next = 0
@@ -23,18 +34,30 @@ export class Inbox {
   private current: Delivery | undefined
 
   constructor(
-    specs: InputSpec[],
-    given: Input | readonly Input[],
-    private readonly link: HostLink,
+    definition: Runnable,
+    { assignment, link, timeReaders }: InputRun,
     private readonly tracker: Tracker,
   ) {
+    const { inputs } = assignment.spec
+    this.link = link
     this.entries = link.entries
-    this.inputs = listInputs(given).map((options, index) => ({
-      spec: specs[index]!,
-      options,
-      filter: options.filter && compileFilter(options.filter),
-      origin: { kind: 'record', stream: specs[index]!.stream },
-    }))
+    this.inputs = inputs.map((spec, index) => {
+      const defined = spec.redrives === undefined ? index : inputs.findIndex((each) => each.id === spec.redrives)
+      const { id, stream } = inputs[defined]!
+      const options = inputsOf(definition)[defined]!
+      const filter = options.filter && compileFilter(options.filter)
+      return {
+        spec,
+        index,
+        defined,
+        id,
+        stream,
+        options,
+        filter,
+        origin: { kind: 'record', stream },
+        readTime: timeReaders[index],
+      }
+    })
   }
 
   get empty(): boolean {
@@ -55,7 +78,7 @@ export class Inbox {
       entry.kind === 'announcement'
         ? this.tracker.ownStartRow(input.spec, entry.seq)
         : this.tracker.startRows(input.spec, entry.seq)
-    if (starts !== NEVER) this.current = new Delivery(input, entry, starts)
+    if (starts !== NEVER) this.current = new Delivery(input, entry, starts, this.tracker.watermarks())
     return this.current
   }
 
@@ -66,14 +89,21 @@ export class Inbox {
     const { current } = this
     if (current && !current.done) {
       const row = current.rows[current.at]!
-      this.tracker.advance(spec, { seq: entry.seq, row, offset: entry.offset + row, ended: false })
+      this.tracker.advance(spec, {
+        seq: entry.seq,
+        row,
+        offset: entry.offset + row,
+        status: 'active',
+        watermark: entry.watermark,
+      })
       return
     }
     this.tracker.advance(spec, {
       seq: entry.seq + 1,
       row: 0,
       offset: entry.offset + entry.count,
-      ended: entry.kind === 'end',
+      status: entry.kind === 'end' ? 'ended' : entry.kind === 'idle' ? 'idle' : 'active',
+      watermark: entry.watermark,
     })
     this.current = undefined
     this.usedBytes += weightOf(entry)

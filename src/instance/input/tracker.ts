@@ -1,8 +1,10 @@
 import type { InputSpec, ModuleSpec } from '../../model/catalog.js'
 import { comparePositions, type Position } from '../../model/log.js'
-import { endReached, mergeGroups } from '../../model/progress.js'
+import { endReached, inputStanding, inputWatermark, lowestPosition, mergeGroups } from '../../model/progress.js'
 import { SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Progress, SlotGroup } from '../../model/step.js'
+import { combine } from '../../model/watermark.js'
+import type { EventClock } from '../time/event-clock.js'
 
 /** A start row past every row: for a slot that has passed the entry, or is another instance's. */
 export const NEVER = 2 ** 31 - 1
@@ -34,6 +36,23 @@ export class Tracker {
 
   get active(): boolean {
     return !this.finished && !this.groups.every((group) => this.hasEnded(group))
+  }
+
+  /** No input will bring anything for now, and at least one has not ended. */
+  get inputsIdle(): boolean {
+    return this.groups.every((group) => inputStanding(this.spec, this.progress, group).status === 'idle')
+  }
+
+  inputWatermark(group: SlotGroup): number | null {
+    return inputWatermark(this.spec, this.progress, group)
+  }
+
+  /** By slot. */
+  watermarks(): Float64Array {
+    const watermarks = new Float64Array(SLOT_COUNT)
+    for (const { slots, watermark } of this.groups)
+      for (const slot of slots) watermarks[slot] = watermark ?? Number.NEGATIVE_INFINITY
+    return watermarks
   }
 
   /** The first row of this entry that the instance as a whole has not seen. */
@@ -76,7 +95,7 @@ export class Tracker {
 
   /** These slots of the group have done an end's work. */
   passEnd(group: SlotGroup, slots: Slot[], mark: number): void {
-    const passed = { slots, positions: { ...group.positions }, endMark: mark }
+    const passed = { ...group, slots, positions: { ...group.positions }, endMark: mark }
     group.slots = group.slots.filter((slot) => !slots.includes(slot))
     this.progress.groups = mergeGroups([...this.groups, passed])
   }
@@ -86,10 +105,20 @@ export class Tracker {
   }
 
   /** Ends the step, and gives what to store. */
-  take(): Progress {
-    this.progress.groups = mergeGroups(this.groups)
-    this.progress.endMark = Math.min(...this.groups.map((group) => group.endMark))
-    this.atLastStep = structuredClone(this.progress)
+  take(eventClock?: EventClock): Progress {
+    const { progress } = this
+    progress.groups = mergeGroups(this.groups)
+    progress.endMark = Math.min(...this.groups.map((group) => group.endMark))
+    progress.reach = this.spec.inputs.reduce(
+      (sum, input) => sum + (input.feedback ? 0 : lowestPosition(input, [progress]).seq),
+      0,
+    )
+    const lowest = combine(this.groups.map(({ watermark }) => ({ status: 'active', watermark }))).watermark
+    progress.watermark = eventClock ? eventClock.take() : lowest
+    const timersDone = this.groups.every((group) => this.inputWatermark(group) === group.watermark)
+    const idle = eventClock ? eventClock.idle : this.inputsIdle && timersDone
+    progress.status = !this.active ? 'ended' : idle ? 'idle' : 'active'
+    this.atLastStep = structuredClone(progress)
     return this.atLastStep
   }
 

@@ -1,11 +1,14 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { deadStreamOf } from '../../model/catalog.js'
+import { deadStreamOf, lateStreamOf, type ModuleSpec } from '../../model/catalog.js'
 import { limits } from '../../model/limits.js'
 import type { Append } from '../../model/step.js'
 import { BatchBuilder } from '../../records/batch/builder.js'
 import type { Origin } from '../../records/batch/format.js'
-import type { AnyRecord } from '../../records/record.js'
+import { type AnyRecord, isPlainObject } from '../../records/record.js'
 import { DEAD_RULES, RECORD_RULES, type ValueRules } from '../../records/value.js'
+import { notARecord } from '../../records/value-error.js'
+import type { HostLink } from '../link.js'
+import type { EventClock } from '../time/event-clock.js'
 import { described, errorFor } from './dead-letter.js'
 
 export class Output {
@@ -14,17 +17,30 @@ export class Output {
   call = -1
   builderBefore: BatchBuilder
   rowsBefore = 0
-  /** The schema has answered with a promise. */
-  slowSchema = false
+  /** A slow schema is one that has answered with a promise. */
+  schemaPace: 'unknown' | 'quick' | 'slow' = 'unknown'
 
   constructor(
     readonly stream: string,
-    readonly schema: StandardSchemaV1 | undefined,
     readonly rules: ValueRules,
+    readonly schema?: StandardSchemaV1,
+    /** A step ends at so many. */
+    readonly rowsMax: number = limits.stepRowsMax,
   ) {
     this.builder = new BatchBuilder(rules)
     this.builderBefore = this.builder
   }
+}
+
+/** What the records of one call inherit. */
+export interface Cause {
+  origin: Origin
+  number: number
+  /** NaN for none. */
+  time: number
+  late: boolean
+  /** When the input was stored. */
+  arrivedAt: number
 }
 
 /** Gathers a step's output. What the current call wrote can be taken back. */
@@ -33,51 +49,66 @@ export class Outbox {
   /** When the oldest input of this step entered the engine. */
   enteredAt = Number.POSITIVE_INFINITY
   private readonly dead: Output
+  private readonly late: Output
   private readonly all: Output[]
   private appends: Append[] = []
   private sealedBytes = 0
   private heldBytes = 0
 
   private call = 0
+  private cause!: Cause
   private appendsBefore = 0
-  private origin: Origin = { kind: 'outside' }
-  private number = 0
-  private time = Number.NaN
+  private lateBefore = 0
 
   constructor(
-    private readonly module: string,
+    private readonly spec: ModuleSpec,
     private readonly rank: number,
-    outputs: { stream: string; schema: StandardSchemaV1 | undefined }[],
-    private readonly stage: (bytes: Uint8Array) => number,
+    outputs: { stream: string; schema: StandardSchemaV1 | undefined; rowsMax: number | undefined }[],
+    /** Set if the instance gives its output event time. */
+    readonly eventClock: EventClock | undefined,
+    private readonly link: HostLink,
   ) {
-    this.outputs = outputs.map(({ stream, schema }) => new Output(stream, schema, RECORD_RULES))
-    this.dead = new Output(deadStreamOf(module), undefined, DEAD_RULES)
-    this.all = [...this.outputs, this.dead]
+    this.outputs = outputs.map(({ stream, schema, rowsMax }) => new Output(stream, RECORD_RULES, schema, rowsMax))
+    this.dead = new Output(deadStreamOf(spec.name), DEAD_RULES)
+    this.late = new Output(lateStreamOf(spec.name), DEAD_RULES)
+    this.all = [...this.outputs, this.dead, this.late]
   }
 
   get full(): boolean {
     let bytes = this.sealedBytes
-    for (const { builder } of this.all) {
-      if (builder.rows >= limits.stepRowsMax) return true
+    for (const { builder, rowsMax } of this.all) {
+      if (builder.rows >= rowsMax) return true
       bytes += builder.bytes
     }
     return bytes >= limits.stepBytesMax
   }
 
-  /** Starts a call. What it writes has this origin and event time. */
-  begin(origin: Origin, number: number, time: number): void {
+  /** Starts a call. `cause` is read, not copied, until the next. */
+  begin(cause: Cause): void {
     this.call++
+    this.cause = cause
     this.appendsBefore = this.appends.length
-    this.origin = origin
-    this.number = number
-    this.time = time
+    if (this.eventClock !== undefined) this.lateBefore = this.eventClock.lateBefore
+  }
+
+  /** The cause's time has changed in the middle of its call. */
+  retime(): void {
+    for (const output of this.outputs) if (output.call === this.call) this.startRun(output.builder)
   }
 
   /** Copies the record, or throws a `ValueError`. The schema is the caller's to apply. */
   add(output: Output, record: unknown): void {
-    if (output.call !== this.call) this.enter(output)
-    if (output.builder.full) this.cut(output)
-    output.builder.add(record)
+    if (this.eventClock === undefined) this.put(output, record)
+    else this.putTimed(output, record, this.eventClock)
+  }
+
+  /** Throws what `add` would for the record's event time. */
+  checkTime(record: unknown, { arrivedAt }: Cause): void {
+    this.eventClock?.read(record as AnyRecord, arrivedAt)
+  }
+
+  addLate(record: AnyRecord): void {
+    this.put(this.late, record)
   }
 
   /** In every output, after what was written so far. */
@@ -92,20 +123,24 @@ export class Outbox {
     }
   }
 
-  /** Takes back what the call wrote, and writes why in its place. */
-  fail(record: unknown, thrown: unknown, facts: AnyRecord): void {
+  /** Takes back what the call wrote. */
+  undo(): void {
     this.appends.length = this.appendsBefore
     for (const output of this.all) {
       if (output.call !== this.call) continue
       output.builder = output.builderBefore
       output.builder.truncate(output.rowsBefore)
     }
+    if (this.eventClock !== undefined) this.eventClock.lateBefore = this.lateBefore
     this.call++
+  }
+
+  addDead(record: unknown, thrown: unknown, facts: AnyRecord): void {
     const letter = { record: record ?? null, error: errorFor(thrown), ...facts }
     try {
-      this.add(this.dead, letter)
+      this.put(this.dead, letter)
     } catch {
-      this.add(this.dead, described(letter))
+      this.put(this.dead, described(letter))
     }
   }
 
@@ -115,11 +150,16 @@ export class Outbox {
       if (output.builder.rows > 0) this.append(output.stream, 'records', output.builder)
     }
     const { appends } = this
-    this.discard()
+    this.clear()
     return appends
   }
 
-  discard(): void {
+  rewind(): void {
+    this.eventClock?.rewind()
+    this.clear()
+  }
+
+  private clear(): void {
     for (const output of this.all) {
       output.builder = output.builder.next()
       output.builderBefore = output.builder
@@ -131,6 +171,24 @@ export class Outbox {
     this.enteredAt = Number.POSITIVE_INFINITY
   }
 
+  private put(output: Output, record: unknown): void {
+    if (output.call !== this.call) this.enter(output)
+    if (output.builder.full) this.cut(output)
+    output.builder.add(record)
+  }
+
+  private putTimed(output: Output, record: unknown, clock: EventClock): void {
+    if (!isPlainObject(record)) throw notARecord(record)
+    const { origin, number, arrivedAt } = this.cause
+    const time = clock.read(record, arrivedAt)
+    if (output.call !== this.call) this.enter(output)
+    if (output.builder.full) this.cut(output)
+    const { builder } = output
+    builder.runs.start(builder.rows, origin, number, time, time < clock.lateBefore)
+    builder.add(record)
+    clock.note(time)
+  }
+
   private enter(output: Output): void {
     output.call = this.call
     output.builderBefore = output.builder
@@ -139,7 +197,8 @@ export class Outbox {
   }
 
   private startRun(builder: BatchBuilder): void {
-    builder.runs.start(builder.rows, this.origin, this.number, this.time, false)
+    const { origin, number, time, late } = this.cause
+    builder.runs.start(builder.rows, origin, number, time, late)
   }
 
   private cut(output: Output): void {
@@ -149,16 +208,12 @@ export class Outbox {
   }
 
   private append(stream: string, kind: Append['kind'], builder: BatchBuilder): void {
-    const enteredAt = Math.min(this.enteredAt, Date.now())
-    const batch = builder.seal({ producer: this.module, rank: this.rank, enteredAt })
+    const enteredAt = Math.min(this.enteredAt, this.link.clock.now())
+    const batch = builder.seal({ producer: this.spec.name, rank: this.rank, enteredAt })
     this.sealedBytes += batch.length
     const held = this.heldBytes + batch.length <= limits.stepHeldBytesMax
     if (held) this.heldBytes += batch.length
-    this.appends.push({
-      stream,
-      kind,
-      count: kind === 'records' ? builder.rows : 0,
-      batch: held ? batch : this.stage(batch),
-    })
+    const count = kind === 'records' ? builder.rows : 0
+    this.appends.push({ stream, kind, count, batch: held ? batch : this.link.stage(batch) })
   }
 }

@@ -1,22 +1,33 @@
 import type { Slot } from '../../model/slots.js'
 import type { KeyId } from '../../records/key.js'
+import { isPlainObject } from '../../records/record.js'
 import type { KeptKey } from '../../records/state-format.js'
 
-/** One key's state and timers, in memory. */
+/** One key's state and timers, in memory; or one part of them, such as a window, which is stored by itself. */
 export class Cell implements KeptKey {
   state: object | undefined = undefined
-  eventTimer: number | undefined = undefined
-  wallTimer: number | undefined = undefined
   /** The last step that touched it. */
   step = -1
-  /** The store holds something for it. */
-  stored = false
   /** How its state has been cheapest to save before a call, in this step. */
   size: 'flat' | 'small' | 'large' = 'flat'
+  parts: Map<number, Cell> | undefined = undefined
+  eventTimer: number | undefined = undefined
+  wallTimer: number | undefined = undefined
+  /** Where it stands in each clock's queue. */
+  eventQueued: number | undefined = undefined
+  wallQueued: number | undefined = undefined
+  /** The store holds something for it. */
+  stored = false
 
   constructor(
     readonly key: unknown,
     readonly id: KeyId,
     readonly slot: Slot,
+    readonly part?: number,
   ) {}
+
+  hold(state: object): void {
+    if (this.size === 'flat' && !isPlainObject(state)) this.size = 'small'
+    this.state = state
+  }
 }

@@ -1,14 +1,15 @@
-import { limits } from '../../model/limits.js'
+import type { TimerClock } from '../../define/module.js'
 import { ALL_SLOTS, type Slot } from '../../model/slots.js'
-import type { Delta, Snapshot, Step, StoredState } from '../../model/step.js'
+import type { Step } from '../../model/step.js'
 import { deepCopy } from '../../records/copy.js'
 import { detached, idOf, type KeyId } from '../../records/key.js'
 import { isPlainObject } from '../../records/record.js'
-import { isEmpty, replayState, StateWriter } from '../../records/state-format.js'
+import { isEmpty, type KeptKey, replayState } from '../../records/state-format.js'
 import { decodeValue, encodeValue } from '../../records/value.js'
 import type { Assignment } from '../protocol.js'
+import { Timers } from '../time/timers.js'
 import { Cell } from './cell.js'
-import { Sweep } from './sweep.js'
+import { Changes } from './changes.js'
 
 interface Image {
   cell: Cell
@@ -21,48 +22,80 @@ interface Image {
 export class StateTable {
   /** Holds `broadcastState`, which belongs to no slot. */
   readonly broadcast = new Cell(null, null, -1)
+  /** For each slot, what is kept for the slot as a whole. */
+  readonly slotCells: readonly Cell[] = ALL_SLOTS.map((slot) => new Cell(undefined, null, slot))
+  readonly timers: Record<TimerClock, Timers> = {
+    event: new Timers('eventTimer', 'eventQueued'),
+    wall: new Timers('wallTimer', 'wallQueued'),
+  }
+  readonly changes: Changes
   step = 0
   private readonly slots = ALL_SLOTS.map(() => new Map<KeyId, Cell>())
-  private readonly sweep: Sweep
-  private readonly stateVersion: number
   private images: Image[] = []
 
-  constructor(assignment: Assignment) {
+  constructor(
+    assignment: Pick<Assignment, 'spec' | 'state' | 'local'>,
+    migrate: (kept: KeptKey, from: number) => object,
+  ) {
     const { spec, state, local } = assignment
-    this.stateVersion = spec.stateVersion
-    this.sweep = new Sweep(state)
-    this.load(spec.name, state)
+    this.changes = new Changes(spec.stateVersion, state, (slot) => this.storedIn(slot))
+    const outdated = new Map<Cell, number>()
+    replayState(spec.name, state, (slot, kept, version) => {
+      const cell = this.cellFor(kept, slot)
+      cell.state = kept.state
+      cell.stored = !isEmpty(kept)
+      this.timers.event.set(cell, kept.eventTimer)
+      this.timers.wall.set(cell, kept.wallTimer)
+      if (!cell.stored) this.drop(cell)
+      if (version < spec.stateVersion) outdated.set(cell, version)
+      else if (outdated.size > 0) outdated.delete(cell)
+    })
+    for (const [cell, version] of outdated) if (cell.state) cell.state = migrate(cell, version)
     assignment.state = { snapshots: [], deltas: [] }
     if (local) this.broadcast.state = decodeValue(local) as object
   }
 
-  private load(module: string, stored: StoredState): void {
-    replayState(module, stored, (slot, kept) => {
-      const id = idOf(kept.key)
-      if (isEmpty(kept)) return void this.slots[slot]!.delete(id)
-      const cell = new Cell(kept.key, id, slot)
-      cell.state = kept.state
-      cell.eventTimer = kept.eventTimer
-      cell.wallTimer = kept.wallTimer
-      cell.stored = true
-      this.slots[slot]!.set(id, cell)
-    })
+  private cellFor({ key, part }: KeptKey, slot: Slot): Cell {
+    if (key === undefined) return this.slotCells[slot]!
+    const id = idOf(key)
+    const cell = this.slots[slot]!.get(id) ?? this.add(new Cell(key, id, slot))
+    return part === undefined ? cell : this.partOf(cell, part)
+  }
+
+  private add(cell: Cell): Cell {
+    this.slots[cell.slot]!.set(cell.id, cell)
+    return cell
   }
 
   /** A key's cell, which holds only for this step. A new one must be touched. */
   cellOf(key: unknown, id: KeyId, slot: Slot): Cell {
-    const cells = this.slots[slot]!
-    let cell = cells.get(id)
-    if (cell === undefined) {
-      const ownId = typeof id === 'string' ? detached(id) : id
-      cell = new Cell(key === id ? ownId : decodeValue(encodeValue(key, 'key')), ownId, slot)
-      cells.set(ownId, cell)
-    }
-    return cell
+    const known = this.slots[slot]!.get(id)
+    if (known !== undefined) return known
+    const ownId = typeof id === 'string' ? detached(id) : id
+    return this.add(new Cell(key === id ? ownId : decodeValue(encodeValue(key, 'key')), ownId, slot))
   }
 
-  cellsIn(slot: Slot): Cell[] {
+  partOf(cell: Cell, part: number): Cell {
+    cell.parts ??= new Map()
+    let found = cell.parts.get(part)
+    if (found === undefined) {
+      found = new Cell(cell.key, cell.id, cell.slot, part)
+      cell.parts.set(part, found)
+    }
+    return found
+  }
+
+  /** The keys that hold something themselves. */
+  keysIn(slot: Slot): Cell[] {
     return [...this.slots[slot]!.values()].filter((cell) => !isEmpty(cell))
+  }
+
+  private *storedIn(slot: Slot): Iterable<Cell> {
+    yield this.slotCells[slot]!
+    for (const cell of this.slots[slot]!.values()) {
+      yield cell
+      if (cell.parts) yield* cell.parts.values()
+    }
   }
 
   /** Call before a cell first changes in a step. Returns the copy of its state. */
@@ -75,67 +108,42 @@ export class StateTable {
     return image.state
   }
 
+  /** For a change that no failing call takes back. */
+  open(cell: Cell): Cell {
+    if (cell.step !== this.step) this.touch(cell)
+    return cell
+  }
+
   /** Ends the step, and gives what to store. If a state cannot be stored, throws and changes nothing. */
   take(): Pick<Step, 'delta' | 'snapshots' | 'local'> {
-    const writer = new StateWriter()
-    const snapshots = this.snapshots(writer)
-    const delta = this.delta(writer, new Set(snapshots.map((snapshot) => snapshot.slot)))
     const { broadcast } = this
     const local = broadcast.step === this.step ? encodeValue(broadcast.state, 'broadcastState') : undefined
-    this.sweep.note(snapshots, delta ? [delta] : [])
+    const changes = this.changes.take(this.images.map(({ cell }) => cell).filter((cell) => cell !== broadcast))
     this.forgetImages()
-    return { delta, snapshots, local }
+    return { ...changes, local }
   }
 
   rewind(): void {
-    for (const { cell, ...before } of this.images) Object.assign(cell, before)
+    for (const { cell, state, eventTimer, wallTimer } of this.images) {
+      cell.state = state
+      this.timers.event.set(cell, eventTimer)
+      this.timers.wall.set(cell, wallTimer)
+    }
     this.forgetImages()
   }
 
   private forgetImages(): void {
     for (const { cell } of this.images) {
       cell.stored = !isEmpty(cell)
-      if (!cell.stored) this.slots[cell.slot]?.delete(cell.id)
+      if (!cell.stored && cell !== this.broadcast) this.drop(cell)
     }
     this.images = []
     this.step++
   }
 
-  private delta(writer: StateWriter, covered: Set<Slot>): Delta | undefined {
-    const bySlot = new Map<Slot, Cell[]>()
-    for (const { cell } of this.images) {
-      if (cell === this.broadcast || covered.has(cell.slot) || (!cell.stored && isEmpty(cell))) continue
-      const cells = bySlot.get(cell.slot)
-      if (cells) cells.push(cell)
-      else bySlot.set(cell.slot, [cell])
-    }
-    if (bySlot.size === 0) return undefined
-    for (const [slot, cells] of bySlot) {
-      for (const cell of cells) writer.add(cell)
-      writer.endSection(slot)
-    }
-    return { stateVersion: this.stateVersion, slots: [...bySlot.keys()], bytes: writer.seal() }
-  }
-
-  private snapshots(writer: StateWriter): Snapshot[] {
-    const snapshots: Snapshot[] = []
-    // More than the deltas add, or the sweep would fall behind them.
-    let bytesLeft = Math.max(limits.snapshotBytesMax, 2 * this.sweep.lastDeltaBytes)
-    for (const slot of this.sweep.due) {
-      const chunks: Uint8Array[] = []
-      const cut = (): void => {
-        bytesLeft -= writer.bytes
-        writer.endSection(slot)
-        chunks.push(writer.seal())
-      }
-      for (const cell of this.cellsIn(slot)) {
-        writer.add(cell)
-        if (writer.bytes >= limits.snapshotBytesMax) cut()
-      }
-      if (writer.bytes > 0) cut()
-      snapshots.push({ stateVersion: this.stateVersion, slot, chunks })
-      if (bytesLeft <= 0) break
-    }
-    return snapshots
+  private drop({ key, id, slot, part }: Cell): void {
+    const whole = key === undefined ? undefined : this.slots[slot]!.get(id)
+    if (part !== undefined) whole?.parts?.delete(part)
+    if (whole && isEmpty(whole) && !whole.parts?.size) this.slots[slot]!.delete(id)
   }
 }

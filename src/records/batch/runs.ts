@@ -113,6 +113,18 @@ export class Runs {
     return values
   }
 
+  /** Each row's number within its origin. */
+  numbers(): Float64Array {
+    const reader = new ByteReader(this.rest)
+    let number = reader.float()
+    const numbers = Float64Array.from(readNumbers(reader, this.lengths.length))
+    for (let run = 0; run < numbers.length; run++) {
+      number += numbers[run]!
+      numbers[run] = number
+    }
+    return this.byRow(numbers)
+  }
+
   originOf(row: number): { origin: Origin; number: number } {
     const reader = new ByteReader(this.rest)
     let number = reader.float()

@@ -22,6 +22,7 @@ export const MIGRATIONS: readonly string[] = [
     next_offset INTEGER NOT NULL DEFAULT 0,
     bytes INTEGER NOT NULL DEFAULT 0,
     ended INTEGER NOT NULL DEFAULT 0,
+    idle INTEGER NOT NULL DEFAULT 0,
     stored_at INTEGER,
     watermark REAL,
     UNIQUE (stream, part)
@@ -32,7 +33,7 @@ export const MIGRATIONS: readonly string[] = [
     seq INTEGER NOT NULL,
     first_offset INTEGER NOT NULL,
     count INTEGER NOT NULL,
-    kind TEXT NOT NULL CHECK (kind IN ('records', 'announcement', 'watermark', 'end')),
+    kind TEXT NOT NULL CHECK (kind IN ('records', 'announcement', 'watermark', 'idle', 'end')),
     stored_at INTEGER NOT NULL,
     watermark REAL,
     size INTEGER NOT NULL,
@@ -40,14 +41,23 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (log, seq)
   ) STRICT, WITHOUT ROWID;
 
+  -- Outside writers are the module ''. Streams of dead and late records have no watermark, so they are not timed.
   CREATE TABLE producers (
     stream TEXT NOT NULL,
     module TEXT NOT NULL,
     status TEXT NOT NULL CHECK (status IN ('active', 'idle', 'ended')),
     watermark REAL,
+    timed INTEGER NOT NULL,
+    wrote_at INTEGER,
+    set_at INTEGER,
     PRIMARY KEY (stream, module)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX producers_by_module ON producers (module);
+
+  -- Modules' inputs, but for feedback ones.
+  CREATE TABLE readers (module TEXT NOT NULL, stream TEXT NOT NULL) STRICT;
+  CREATE INDEX readers_by_module ON readers (module);
+  CREATE INDEX readers_by_stream ON readers (stream);
 
   CREATE TABLE write_keys (
     stream TEXT NOT NULL,
@@ -79,7 +89,7 @@ export const MIGRATIONS: readonly string[] = [
     delta_seq INTEGER NOT NULL DEFAULT 0
   ) STRICT, WITHOUT ROWID;
 
-  -- end_mark, watermark and finished repeat the progress, so that a commit need not parse every instance's.
+  -- end_mark, watermark, status, reach and finished repeat the progress, so that a commit need not parse every instance's.
   CREATE TABLE instances (
     module TEXT NOT NULL,
     rank INTEGER NOT NULL,
@@ -88,6 +98,8 @@ export const MIGRATIONS: readonly string[] = [
     step INTEGER NOT NULL,
     end_mark INTEGER NOT NULL,
     watermark REAL,
+    status TEXT NOT NULL DEFAULT 'active',
+    reach INTEGER NOT NULL DEFAULT 0,
     finished INTEGER NOT NULL,
     local_blob INTEGER,
     progress TEXT NOT NULL,

@@ -5,7 +5,7 @@ import { assign, claim, release } from './operations/claims.js'
 import { commit } from './operations/commit.js'
 import { heartbeat, leave, requestStop } from './operations/hosts.js'
 import { loadLocal } from './operations/instances.js'
-import { end, write } from './operations/outside.js'
+import { end, idle, write } from './operations/outside.js'
 import { locate, read } from './operations/read.js'
 import { stage } from './operations/staging.js'
 import { loadState } from './operations/state.js'
@@ -15,7 +15,7 @@ import type { ArgumentsOf, Operation, ResultOf } from './protocol.js'
 type Operations = { [Name in Operation]: (db: Connection, ...args: ArgumentsOf<Name>) => ResultOf<Name> }
 
 const READS = { view, code, read, locate, loadState, loadLocal }
-const WRITES = { changeCatalog, stage, write, end, claim, assign, release, commit, heartbeat, requestStop, leave }
+const WRITES = { changeCatalog, stage, write, end, idle, claim, assign, release, commit, heartbeat, requestStop, leave }
 const OPERATIONS: Operations = { ...READS, ...WRITES }
 
 /** Runs one call of the `Store` interface as one transaction. */

@@ -44,6 +44,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions): P
     stage: quiet('stage'),
     write: watched('write'),
     end: watched('end'),
+    idle: watched('idle'),
     claim: quiet('claim'),
     assign: quiet('assign'),
     release: watched('release'),

@@ -1,11 +1,20 @@
-import { type ModuleSpec, producedBy, type StreamSpec } from '../../../model/catalog.js'
+import type { ModuleSpec, StreamSpec } from '../../../model/catalog.js'
 import type { CatalogChange } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { getBlob, putBlob } from './blobs.js'
 import { dropClaim } from './claims.js'
 import { loadInstances, saveProgress } from './instances.js'
 import { clearLog, ensureLog } from './logs.js'
-import { endIfAllEnded, type Place, raiseWatermark, registerProducer, setStatus, setWatermark } from './producers.js'
+import {
+  endIfAllEnded,
+  type Place,
+  registerProducer,
+  restamp,
+  restampOutputs,
+  setStatus,
+  setWatermark,
+} from './producers.js'
+import { registerReader } from './readers.js'
 import { dropState } from './state.js'
 import { catalogVersionOf } from './view.js'
 
@@ -24,9 +33,10 @@ export function changeCatalog(db: Connection, change: CatalogChange): boolean {
 
   // Last, because a stream that lost one producer may have gained another.
   for (const { stream, status } of vacated) {
-    raiseWatermark(db, stream)
     if (status !== 'ended') endIfAllEnded(db, stream)
+    restamp(db, stream)
   }
+  for (const { name } of change.modules ?? []) restampOutputs(db, name)
 
   for (const [hash, bytes] of Object.entries(change.code ?? {})) putCode(db, hash, bytes)
   db.run(
@@ -48,8 +58,8 @@ function putCode(db: Connection, hash: string, bytes: Uint8Array): void {
 function putModule(db: Connection, spec: ModuleSpec): Place[] {
   db.run('REPLACE INTO modules (name, code, spec) VALUES (?, ?, ?)', spec.name, spec.code, JSON.stringify(spec))
   db.run('INSERT INTO runtimes (module) VALUES (?) ON CONFLICT DO NOTHING', spec.name)
-  for (const { stream } of spec.inputs) ensureLog(db, stream)
-  return registerProducer(db, spec.name, producedBy(spec))
+  registerReader(db, spec.name, spec)
+  return registerProducer(db, spec.name, spec)
 }
 
 function putStream(db: Connection, spec: StreamSpec): void {
@@ -61,7 +71,8 @@ function removeModule(db: Connection, module: string): Place[] {
   dropWork(db, module)
   db.run('DELETE FROM runtimes WHERE module = ?', module)
   db.run('DELETE FROM modules WHERE name = ?', module)
-  return registerProducer(db, module, [])
+  registerReader(db, module)
+  return registerProducer(db, module)
 }
 
 function resetModule(db: Connection, module: string): void {

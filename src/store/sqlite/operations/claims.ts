@@ -2,7 +2,8 @@ import type { ModuleSpec } from '../../../model/catalog.js'
 import type { Claim, StoredInstance } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { loadInstances, replaceInstances } from './instances.js'
-import { setStatus } from './producers.js'
+import { placesOf } from './producers.js'
+import { wake } from './readers.js'
 import { dropModuleChunks } from './staging.js'
 import { catalogVersionOf } from './view.js'
 
@@ -19,7 +20,7 @@ export function claim(db: Connection, module: string, host: string, catalogVersi
   )!
   setHolder(db, module, host, epoch)
   const terminated = found.terminated === 1
-  if (!terminated && (JSON.parse(found.spec) as ModuleSpec).kind === 'source') setStatus(db, module, 'active')
+  if (!terminated && (JSON.parse(found.spec) as ModuleSpec).kind === 'source') wake(db, module)
   return { epoch, terminated, instances: loadInstances(db, module) }
 }
 
@@ -35,6 +36,8 @@ export function release(db: Connection, module: string, epoch: number): void {
 
 export function dropClaim(db: Connection, module: string): void {
   setHolder(db, module, null, 0)
+  // Stopped is not idle: records may be waiting for it.
+  if (placesOf(db, module).some(({ status }) => status === 'idle')) wake(db, module)
 }
 
 function setHolder(db: Connection, module: string, host: string | null, epoch: number): void {

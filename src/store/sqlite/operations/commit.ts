@@ -1,9 +1,11 @@
 import type { Step } from '../../../model/step.js'
+import { combine, type Standing } from '../../../model/watermark.js'
 import type { Outcome } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { saveLocal, saveProgress } from './instances.js'
 import { appendEntry, type Envelope } from './logs.js'
-import { endProducer, lowestWatermark, setStatus, setWatermark } from './producers.js'
+import { endProducer, restampOutputs, setStatus, setWatermark } from './producers.js'
+import { fullReach, wake, wakeReaders } from './readers.js'
 import { bodyOf } from './staging.js'
 import { saveDelta, saveSnapshots } from './state.js'
 
@@ -31,22 +33,30 @@ function commitStep(db: Connection, step: Step): Outcome {
     appendEntry(db, stream, kind, count, bodyOf(db, step.fence, batch)),
   )
   if (step.terminates) db.run('UPDATE runtimes SET terminated = 1 WHERE module = ?', module)
-  return { kind: 'committed', entries: [...appended, ...updateProducer(db, module, step.active)] }
+  const woken = [...new Set(step.appends.map(({ stream }) => stream))].flatMap((stream) => wakeReaders(db, stream))
+  return { kind: 'committed', entries: [...appended, ...woken, ...updateProducer(db, module)] }
 }
 
-/** Carries the standing of a module's instances over to the heads of its streams. Returns the ends that follow. */
-function updateProducer(db: Connection, module: string, active: boolean): Envelope[] {
-  const instances = db.all<{ endMark: number; watermark: number | null; finished: number }>(
-    'SELECT end_mark AS endMark, watermark, finished FROM instances WHERE module = ?',
+/** Carries the standing of a module's instances over to the heads of its streams. Returns the entries that follow. */
+function updateProducer(db: Connection, module: string): Envelope[] {
+  const instances = db.all<Standing & { endMark: number; finished: number }>(
+    `SELECT end_mark AS endMark, watermark, iif(reach < ?, 'active', status) AS status, finished
+     FROM instances WHERE module = ?`,
+    fullReach(db, module),
     module,
   )
-  if (active) setStatus(db, module, 'active')
-  setWatermark(db, module, lowestWatermark(instances))
+  const { status, watermark } = combine(instances)
+  setWatermark(db, module, watermark)
   const endMark = Math.min(...instances.map((instance) => instance.endMark))
   const passed = db.run(
     'UPDATE runtimes SET passed_end_mark = ?2 WHERE module = ?1 AND passed_end_mark < ?2',
     module,
     endMark,
   )
-  return passed.changes > 0 || instances.every(({ finished }) => finished) ? endProducer(db, module) : []
+  const ended = status === 'ended' || instances.every(({ finished }) => finished)
+  const entries = ended || passed.changes > 0 ? endProducer(db, module) : []
+  // That end lay in its history, and more has come since.
+  if (!ended && passed.changes > 0) entries.push(...wake(db, module))
+  if (!ended) setStatus(db, module, status)
+  return [...entries, ...restampOutputs(db, module)]
 }

@@ -35,9 +35,11 @@ export function replaceInstances(db: Connection, module: string, instances: read
 
 export function saveProgress(db: Connection, module: string, rank: number, progress: Progress): void {
   db.run(
-    'UPDATE instances SET end_mark = ?, watermark = ?, finished = ?, progress = ? WHERE module = ? AND rank = ?',
+    'UPDATE instances SET end_mark = ?, watermark = ?, status = ?, reach = ?, finished = ?, progress = ? WHERE module = ? AND rank = ?',
     progress.endMark,
     progress.watermark,
+    progress.status,
+    progress.reach,
     progress.finished,
     JSON.stringify(progress),
     module,

@@ -10,6 +10,7 @@ export interface Log {
   seq: number
   offset: number
   ended: number
+  idle: number
   storedAt: number | null
   watermark: number | null
 }
@@ -17,7 +18,7 @@ export interface Log {
 /** Every stream is one log, its part 0. */
 export function findLog(db: Connection, stream: string): Log | undefined {
   return db.get<Log>(
-    `SELECT id, first_seq AS firstSeq, next_seq AS seq, next_offset AS offset, ended, stored_at AS storedAt, watermark
+    `SELECT id, first_seq AS firstSeq, next_seq AS seq, next_offset AS offset, ended, idle, stored_at AS storedAt, watermark
      FROM logs WHERE stream = ? AND part = 0`,
     stream,
   )
@@ -48,11 +49,12 @@ export function appendEntry(db: Connection, stream: string, kind: EntryKind, cou
     body?.blob ?? null,
   )
   db.run(
-    'UPDATE logs SET next_seq = ?, next_offset = ?, bytes = bytes + ?, ended = ?, stored_at = ? WHERE id = ?',
+    'UPDATE logs SET next_seq = ?, next_offset = ?, bytes = bytes + ?, ended = ?, idle = ?, stored_at = ? WHERE id = ?',
     seq + 1,
     offset + count,
     size,
     kind === 'end',
+    kind === 'idle',
     storedAt,
     id,
   )
@@ -65,5 +67,6 @@ export function clearLog(db: Connection, stream: string): void {
   if (!log) return
   db.run('DELETE FROM entries WHERE log = ?', log.id)
   db.run('DELETE FROM write_keys WHERE stream = ?', stream)
+  db.run("DELETE FROM producers WHERE stream = ? AND module = ''", stream)
   db.run('REPLACE INTO logs (id, stream) VALUES (?, ?)', log.id, stream)
 }

@@ -1,6 +1,8 @@
 import type { OutsideWrite, WriteResult } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { appendEntry, findLog } from './logs.js'
+import { appendEnd, OUTSIDE, restamp } from './producers.js'
+import { wakeReaders } from './readers.js'
 import { bodyOf, dropAbandonedChunks, dropWriterChunks } from './staging.js'
 
 export function write(db: Connection, request: OutsideWrite): WriteResult {
@@ -12,7 +14,30 @@ export function write(db: Connection, request: OutsideWrite): WriteResult {
 
 export function end(db: Connection, stream: string, seq: number): void {
   const log = findLog(db, stream)
-  if ((log?.seq ?? 0) === seq && !log?.ended) appendEntry(db, stream, 'end')
+  if ((log?.seq ?? 0) === seq && !log?.ended) appendEnd(db, stream)
+}
+
+export function idle(db: Connection, stream: string, setAt: number | null, watermark: number | null): void {
+  const known = db.get<{ setAt: number }>(
+    'SELECT set_at AS setAt FROM producers WHERE stream = ? AND module = ?',
+    stream,
+    OUTSIDE,
+  )
+  if ((known?.setAt ?? null) === setAt) setOutside(db, stream, 'idle', watermark)
+}
+
+function setOutside(db: Connection, stream: string, status: 'active' | 'idle', watermark: number | null): void {
+  db.run(
+    `INSERT INTO producers (stream, module, status, watermark, timed, wrote_at, set_at) VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5)
+     ON CONFLICT DO UPDATE SET status = ?3, watermark = coalesce(max(watermark, ?4), watermark, ?4),
+       wrote_at = iif(?3 = 'active', ?5, wrote_at), set_at = max(?5, set_at + 1)`,
+    stream,
+    OUTSIDE,
+    status,
+    watermark,
+    Date.now(),
+  )
+  restamp(db, stream)
 }
 
 function earlierResultOf(db: Connection, { stream, idempotencyKey }: OutsideWrite): WriteResult | undefined {
@@ -25,13 +50,18 @@ function earlierResultOf(db: Connection, { stream, idempotencyKey }: OutsideWrit
   return first && { ...first, repeated: true }
 }
 
-function appendBatches(db: Connection, { stream, writer, batches, idempotencyKey }: OutsideWrite): WriteResult {
+function appendBatches(
+  db: Connection,
+  { stream, writer, batches, idempotencyKey, watermark }: OutsideWrite,
+): WriteResult {
   const offset = findLog(db, stream)?.offset ?? 0
   let count = 0
   for (const batch of batches) {
     appendEntry(db, stream, 'records', batch.count, bodyOf(db, { writer }, batch.batch))
     count += batch.count
   }
+  if (batches.length > 0) wakeReaders(db, stream)
+  if (watermark !== undefined && batches.length > 0) setOutside(db, stream, 'active', watermark)
   // A write that was given up must not use up its key.
   if (idempotencyKey !== undefined && batches.length > 0) {
     db.run(

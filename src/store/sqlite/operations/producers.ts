@@ -1,23 +1,31 @@
+import { type ModuleSpec, producedBy } from '../../../model/catalog.js'
 import type { Producer, ProducerStatus } from '../../../model/log.js'
+import { combine, later } from '../../../model/watermark.js'
 import type { Connection } from '../connection.js'
 import { appendEntry, type Envelope, ensureLog } from './logs.js'
+
+/** In place of a module's name, for all who write a stream from outside. */
+export const OUTSIDE = ''
 
 /** A module's place among the producers of a stream. */
 export interface Place {
   stream: string
   status: ProducerStatus
+  timed: number
 }
 
-/** Makes a module a producer of just these streams. Returns the places that it lost. */
-export function registerProducer(db: Connection, module: string, streams: readonly string[]): Place[] {
+/** Makes a module a producer of just its streams, or with no spec of none. Returns the places that it lost. */
+export function registerProducer(db: Connection, module: string, spec?: ModuleSpec): Place[] {
+  const streams = spec ? producedBy(spec) : []
   const lost = placesOf(db, module).filter(({ stream }) => !streams.includes(stream))
   for (const { stream } of lost) db.run('DELETE FROM producers WHERE stream = ? AND module = ?', stream, module)
   for (const stream of streams) {
     ensureLog(db, stream)
     db.run(
-      `INSERT INTO producers (stream, module, status) VALUES (?, ?, 'active') ON CONFLICT DO NOTHING`,
+      `INSERT INTO producers (stream, module, status, timed) VALUES (?, ?, 'active', ?) ON CONFLICT DO NOTHING`,
       stream,
       module,
+      spec!.outputs.includes(stream),
     )
   }
   return lost
@@ -28,45 +36,45 @@ export function setStatus(db: Connection, module: string, status: ProducerStatus
 }
 
 export function setWatermark(db: Connection, module: string, watermark: number | null): void {
-  const changed = db.all<{ stream: string }>(
-    'UPDATE producers SET watermark = ?2 WHERE module = ?1 AND watermark IS NOT ?2 RETURNING stream',
-    module,
-    watermark,
-  )
-  for (const { stream } of changed) raiseWatermark(db, stream)
+  db.run('UPDATE producers SET watermark = ?2 WHERE module = ?1 AND timed AND watermark IS NOT ?2', module, watermark)
 }
 
-/** Brings a stream's watermark up to the lowest of its producers'. It never goes back. */
-export function raiseWatermark(db: Connection, stream: string): void {
-  const lowest = lowestWatermark(producersOf(db, stream))
-  if (lowest === null) return
-  db.run('UPDATE logs SET watermark = ?2 WHERE stream = ?1 AND (watermark IS NULL OR watermark < ?2)', stream, lowest)
+/** Brings all of a module's outputs up to date with their producers. Returns the entries that this appended. */
+export function restampOutputs(db: Connection, module: string): Envelope[] {
+  return placesOf(db, module).flatMap(({ stream, timed }) => (timed ? (restamp(db, stream) ?? []) : []))
 }
 
-/** Null while one has none. */
-export function lowestWatermark(holders: readonly { watermark: number | null }[]): number | null {
-  let lowest: number | null = null
-  for (const { watermark } of holders) {
-    if (watermark === null) return null
-    lowest = Math.min(lowest ?? watermark, watermark)
-  }
-  return lowest
+/** Puts a change in a stream's watermark or idleness in its log, so that a replay meets it where a live reader did. */
+export function restamp(db: Connection, stream: string): Envelope | undefined {
+  const log = ensureLog(db, stream)
+  const standing = combine(producersOf(db, stream))
+  const watermark = later(log.watermark, standing.watermark)
+  const idle = standing.status === 'idle'
+  if (watermark === log.watermark && idle === (log.idle === 1)) return undefined
+  db.run('UPDATE logs SET watermark = ? WHERE id = ?', watermark, log.id)
+  // Any entry after an end would have its readers end a second time.
+  return log.ended ? undefined : appendEntry(db, stream, idle ? 'idle' : 'watermark')
 }
 
-/** Returns the ends that this appended, by stream name. */
+/** Returns the entries that this appended, by stream name. */
 export function endProducer(db: Connection, module: string): Envelope[] {
   setStatus(db, module, 'ended')
   return placesOf(db, module).flatMap(({ stream }) => endIfAllEnded(db, stream) ?? [])
 }
 
 export function endIfAllEnded(db: Connection, stream: string): Envelope | undefined {
-  const producers = producersOf(db, stream)
-  if (producers.length === 0 || producers.some(({ status }) => status !== 'ended')) return undefined
-  return ensureLog(db, stream).ended ? undefined : appendEntry(db, stream, 'end')
+  const modules = producersOf(db, stream).filter(({ module }) => module !== OUTSIDE)
+  if (modules.length === 0 || modules.some(({ status }) => status !== 'ended')) return undefined
+  return ensureLog(db, stream).ended ? undefined : appendEnd(db, stream)
 }
 
-function placesOf(db: Connection, module: string): Place[] {
-  return db.all('SELECT stream, status FROM producers WHERE module = ? ORDER BY stream', module)
+export function appendEnd(db: Connection, stream: string): Envelope {
+  db.run(`UPDATE producers SET status = 'ended' WHERE stream = ? AND module = ?`, stream, OUTSIDE)
+  return appendEntry(db, stream, 'end')
+}
+
+export function placesOf(db: Connection, module: string): Place[] {
+  return db.all('SELECT stream, status, timed FROM producers WHERE module = ? ORDER BY stream', module)
 }
 
 function producersOf(db: Connection, stream: string): Producer[] {

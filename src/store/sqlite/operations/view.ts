@@ -1,7 +1,8 @@
 import type { HostReport } from '../../../model/host.js'
-import type { Head, Producer } from '../../../model/log.js'
+import type { Head, Outside, Producer } from '../../../model/log.js'
 import type { ModuleRuntime, View } from '../../store.js'
 import type { Connection } from '../connection.js'
+import { OUTSIDE } from './producers.js'
 
 export function view(db: Connection): View {
   const now = Date.now()
@@ -31,17 +32,22 @@ function liveHosts(db: Connection, now: number): View['hosts'] {
 }
 
 function heads(db: Connection): Head[] {
-  const logs = db.all<Omit<Head, 'ended' | 'producers'> & { ended: number }>(
-    `SELECT stream, next_seq AS seq, next_offset AS offset, bytes, ended, stored_at AS storedAt, watermark
+  const logs = db.all<Omit<Head, 'ended' | 'producers' | 'outside'> & { ended: number }>(
+    `SELECT stream, next_seq AS seq, next_offset AS offset, first_seq AS firstSeq, first_offset AS firstOffset,
+       bytes, ended, stored_at AS storedAt, watermark
      FROM logs WHERE part = 0 ORDER BY stream`,
   )
   const byStream = new Map<string, Head>(
-    logs.map((log) => [log.stream, { ...log, ended: log.ended === 1, producers: [] }]),
+    logs.map((log) => [log.stream, { ...log, ended: log.ended === 1, producers: [], outside: null }]),
   )
-  const producers = db.all<Producer & { stream: string }>(
-    'SELECT stream, module, status, watermark FROM producers ORDER BY stream, module',
+  const producers = db.all<Producer & Outside & { stream: string }>(
+    'SELECT stream, module, status, watermark, wrote_at AS wroteAt, set_at AS setAt FROM producers ORDER BY stream, module',
   )
-  for (const { stream, ...producer } of producers) byStream.get(stream)!.producers.push(producer)
+  for (const { stream, module, wroteAt, setAt, ...standing } of producers) {
+    const head = byStream.get(stream)!
+    if (module === OUTSIDE) head.outside = { ...standing, wroteAt, setAt }
+    else head.producers.push({ module, ...standing })
+  }
   return [...byStream.values()]
 }
 

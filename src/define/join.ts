@@ -1,0 +1,53 @@
+import { UsageError } from '../model/errors.js'
+import { checkOptions, either, instanceCount, is, listOf, required, streamRef } from './check.js'
+import { checkInputs } from './input.js'
+import type { Context, Outputs } from './module.js'
+import { register } from './registry.js'
+import { duration } from './time.js'
+import type { Args, CheckedInput, Duration, InputOptions, InputRecord } from './types.js'
+
+export type JoinContext<Out = Outputs> = Pick<
+  Context<Out>,
+  'emit' | 'emitTo' | 'key' | 'args' | 'name' | 'id' | 'log' | 'ended'
+>
+
+export interface JoinOptions<Left, Right, Out> {
+  name: string
+  left: Left & CheckedInput<Left>
+  right: Right & CheckedInput<Right>
+  /** Records of one key match if their event times are at most this far apart. */
+  within: Duration
+  output?: Out
+  instances?: number
+  args?: Args
+  /** Runs once for each pair. */
+  match(left: InputRecord<Left>, right: InputRecord<Right>, context: JoinContext<Out>): unknown
+  /** Runs for a left record that no right one can match any more, and none has. */
+  unmatched?(left: InputRecord<Left>, context: JoinContext<Out>): unknown
+}
+
+export interface JoinDefinition extends JoinOptions<InputOptions, InputOptions, Outputs> {
+  readonly kind: 'join'
+}
+
+export function defineJoin<
+  const Left extends InputOptions,
+  const Right extends InputOptions,
+  const Out extends Outputs = undefined,
+>(options: JoinOptions<Left, Right, Out>): JoinDefinition {
+  const side = required({ ...is.object, expected: 'an input with "stream" and "key"' })
+  const owner = checkOptions('Join', options, {
+    left: side,
+    right: side,
+    within: required(duration),
+    output: either(streamRef, listOf(streamRef)),
+    instances: instanceCount,
+    args: is.object,
+    match: required(is.function),
+    unmatched: is.function,
+  })
+  if (checkInputs(owner, [options.left, options.right]).some((input) => input.key === undefined)) {
+    throw new UsageError(`${owner} needs a "key" on both "left" and "right": only records with equal keys are matched.`)
+  }
+  return register({ ...(options as unknown as JoinDefinition), kind: 'join' })
+}

@@ -1,0 +1,104 @@
+import { UsageError } from '../model/errors.js'
+import {
+  checkOptions,
+  checkRules,
+  either,
+  instanceCount,
+  is,
+  listOf,
+  required,
+  streamRef,
+  wholeNumber,
+} from './check.js'
+import { checkInputs, inputs, refuseUnkeyed } from './input.js'
+import type { Context, Outputs } from './module.js'
+import { register } from './registry.js'
+import { duration, durationMs } from './time.js'
+import type { Args, CheckedInput, Duration, Input, InputRecord } from './types.js'
+
+/** Tumbling or sliding by event time, a session, or by a number of records. */
+export type Window = { size: Duration; every?: Duration } | { gap: Duration } | { count: number; every?: number }
+
+export interface WindowContext<Out = Outputs>
+  extends Pick<Context<Out>, 'emit' | 'emitTo' | 'key' | 'args' | 'name' | 'id' | 'log'> {
+  /** The window is `[start, end)` in epoch milliseconds; for a count window, in places among the key's records. */
+  readonly start: number
+  readonly end: number
+  /** The end of input closed it, not the watermark. */
+  readonly ended: boolean
+}
+
+export interface WindowOptions<In, Out, Total> {
+  name: string
+  /** With no `key` there is one total, and one instance. */
+  input: In & CheckedInput<In>
+  output?: Out
+  instances?: number
+  args?: Args
+  window: Window
+  initial(): Total
+  /** Must return the total, changed or new. */
+  add(total: NoInfer<Total>, record: InputRecord<In>): NoInfer<Total>
+  /** Joins two sessions that a record has bridged; `a` is the earlier. */
+  merge?(a: NoInfer<Total>, b: NoInfer<Total>): NoInfer<Total>
+  result(total: NoInfer<Total>, context: WindowContext<Out>): unknown
+}
+
+export interface WindowDefinition extends WindowOptions<Input | readonly Input[], Outputs, unknown> {
+  readonly kind: 'window'
+}
+
+/** A window in plain numbers. */
+export type WindowShape =
+  | { kind: 'time'; size: number; every: number }
+  | { kind: 'count'; size: number; every: number }
+  | { kind: 'session'; gap: number }
+
+/** Each record is added to every window that holds it. */
+const OVERLAP_MAX = 10_000
+
+export function shapeOf(window: Window): WindowShape {
+  if ('gap' in window) return { kind: 'session', gap: durationMs(window.gap) }
+  if ('count' in window) return { kind: 'count', size: window.count, every: window.every ?? window.count }
+  return { kind: 'time', size: durationMs(window.size), every: durationMs(window.every ?? window.size) }
+}
+
+export function defineWindow<const In extends Input | readonly Input[], Total, const Out extends Outputs = undefined>(
+  options: WindowOptions<In, Out, Total>,
+): WindowDefinition {
+  const owner = checkOptions('Window', options, {
+    input: required(inputs),
+    output: either(streamRef, listOf(streamRef)),
+    instances: instanceCount,
+    args: is.object,
+    window: required({ ...is.object, expected: '{ size }, { size, every }, { gap } or { count, every }' }),
+    initial: required(is.function),
+    add: required(is.function),
+    merge: is.function,
+    result: required(is.function),
+  })
+  const list = checkInputs(owner, options.input)
+  if (list.some((input) => input.broadcast))
+    throw new UsageError(`${owner} has a broadcast input. Give it a "key", or none.`)
+  refuseUnkeyed(owner, list, options.instances)
+  checkWindow(owner, options.window, options.merge !== undefined)
+  return register({ ...(options as unknown as WindowDefinition), kind: 'window' })
+}
+
+function checkWindow(owner: string, window: Window, merges: boolean): void {
+  const span = {
+    expected: `${duration.expected}, of at least 1 ms`,
+    accepts: (value: unknown) => duration.accepts(value) && durationMs(value as Duration) >= 1,
+  }
+  const subject = `The window of "${owner.split('"')[1]}"`
+  if ('gap' in window) checkRules(subject, window, { gap: required(span) })
+  else if ('count' in window) checkRules(subject, window, { count: required(wholeNumber(1)), every: wholeNumber(1) })
+  else checkRules(subject, window, { size: required(span), every: span, gap: span, count: span })
+  const shape = shapeOf(window)
+  if (shape.kind === 'session') {
+    if (!merges)
+      throw new UsageError(`${owner} has a "gap", so it needs merge(a, b): a record may bridge two sessions.`)
+  } else if (shape.size / shape.every > OVERLAP_MAX) {
+    throw new UsageError(`${owner} would add each record to more than ${OVERLAP_MAX} windows. Make "every" larger.`)
+  }
+}

@@ -1,0 +1,24 @@
+import { afterSilence, idleTickMs } from '../model/watermark.js'
+import type { Store, View } from '../store/store.js'
+
+/** Moves with the clock the watermark of each stream whose outside writers have fallen silent. */
+export async function idleOutsideWriters(
+  store: Store,
+  { now, catalog, heads }: View,
+  hostStartedAt: number,
+): Promise<void> {
+  for (const { name, time } of catalog.streams) {
+    const head = heads.find(({ stream }) => stream === name)
+    if (time === undefined || head === undefined || head.ended) continue
+    const { outside, producers } = head
+    if (outside === null) {
+      // Nobody has written it, which must not hold back those who read it beside other streams.
+      if (producers.length === 0 && now - hostStartedAt >= time.idleMs) await store.idle(name, null, null)
+      continue
+    }
+    const { status, watermark, wroteAt, setAt } = outside
+    const dueAt = status === 'idle' ? setAt + idleTickMs(setAt - wroteAt) : wroteAt + time.idleMs
+    if (status === 'ended' || now < dueAt || (status === 'idle' && watermark === null)) continue
+    await store.idle(name, setAt, afterSilence(watermark, now - setAt, time.latenessMs, now))
+  }
+}

@@ -1,0 +1,31 @@
+import { Worker } from 'node:worker_threads'
+import type { FromInstance, ToInstance } from '../instance/protocol.js'
+import { WatershedError } from '../model/errors.js'
+
+// Half the default. Records die young, and a smaller nursery stays in the processor's cache: bench/wordcount.ts.
+const YOUNG_MB = 24
+
+/** Where an instance runs: a worker, or in tests the host's own thread. */
+export interface InstanceThread {
+  post(message: ToInstance, moved: ArrayBuffer[]): void
+  end(): Promise<void>
+  /** It can block without blocking its host, so it needs watching. */
+  separate: boolean
+}
+
+export type Spawn = (listener: { message(message: FromInstance): void; died(error: Error): void }) => InstanceThread
+
+export const spawnWorker: Spawn = ({ message, died }) => {
+  const worker = new Worker(new URL('../instance/worker.js', import.meta.url), {
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
+  })
+  worker.on('message', message)
+  worker.on('error', (error) => died(error instanceof Error ? error : new Error(String(error))))
+  worker.on('exit', (code) => died(new WatershedError(`The code called process.exit(${code}).`)))
+  return {
+    post: (message, moved) => worker.postMessage(message, moved),
+    end: async () => void (await worker.terminate()),
+    separate: true,
+  }
+}

@@ -1,0 +1,41 @@
+import { isSureToEnd, producersOf } from '../manager/graph.js'
+import type { InputSpec, ModuleSpec } from '../model/catalog.js'
+import { lowestPosition } from '../model/progress.js'
+import type { View } from '../store/store.js'
+
+/** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
+export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
+  return spec.inputs.filter(
+    ({ stream, policy, feedback }) => policy === 'broadcast' && !feedback && isSureToEnd(stream, hosted),
+  )
+}
+
+export function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View): boolean {
+  return tablesOf(spec, hosted).some(({ stream }) => {
+    const { producers = [] } = view.heads.find((head) => head.stream === stream) ?? {}
+    return producers.some(({ module, status }) => status !== 'ended' && hosted.some((each) => each.name === module))
+  })
+}
+
+/** Whether all that leads to a module has ended, or is running with nothing to do. Paused or crashed is not quiet. */
+export function isQuietUpstream(spec: ModuleSpec, view: View): boolean {
+  const upstream = new Set([spec])
+  const headOf = (stream: string) => view.heads.find((head) => head.stream === stream)!
+  for (const module of upstream) {
+    for (const { stream, feedback } of module.inputs) {
+      for (const producer of feedback ? [] : producersOf(stream, view.catalog.modules)) {
+        if (headOf(stream).producers.some((each) => each.module === producer.name && each.status !== 'ended'))
+          upstream.add(producer)
+      }
+    }
+  }
+  upstream.delete(spec)
+  return [...upstream].every(({ name, kind, inputs }) => {
+    const { host, instances } = view.modules.find((each) => each.name === name)!
+    const report = view.hosts.find(({ id }) => id === host)?.modules[name]
+    if (report?.state !== 'running' || report.error !== undefined) return false
+    return kind === 'source'
+      ? report.waiting
+      : inputs.every((input) => lowestPosition(input, instances).offset >= headOf(input.stream).offset)
+  })
+}

@@ -1,0 +1,81 @@
+import { totalmem } from 'node:os'
+import { CallMark, type Shared } from '../instance/shared.js'
+import type { Suspect } from '../model/catalog.js'
+import { limits } from '../model/limits.js'
+
+const LOOK_MS = 50
+const GROWTH_BYTES_MAX = Math.min(
+  limits.callGrowthBytesMax,
+  Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 4,
+)
+const DOUBTFUL_GROWTH_BYTES = GROWTH_BYTES_MAX / 4
+
+export interface WatchdogOwner {
+  /** Has a strike stored, which must outlive this process. */
+  strike(suspect: Suspect): void
+  kill(cause: string): void
+}
+
+/** Looks in on an instance, and tells which call it was in when it hung, ran away with memory, or died. */
+export class Watchdog {
+  private readonly mark: CallMark
+  private timer: NodeJS.Timeout | undefined
+  private beat = -1
+  private lookedAt = performance.now()
+  private blockedMs = 0
+  private rssAtBlock = 0
+  private struck = false
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly timeoutMs: number,
+    private readonly owner: WatchdogOwner,
+  ) {
+    this.mark = new CallMark(shared.mark)
+  }
+
+  start(): void {
+    this.timer = setInterval(() => this.look(), LOOK_MS)
+  }
+
+  stop(): void {
+    clearInterval(this.timer)
+  }
+
+  /** Lays a death or a hang at the door of the call in flight. With several, they will be run one at a time. */
+  blame(cause: string, strikes = 1): boolean {
+    const { inFlight, lastCall, lastAlone } = this.mark.read()
+    if (inFlight === 0) return false
+    if (!this.struck || strikes > 1) this.owner.strike({ call: lastCall, strikes: lastAlone ? strikes : 0, cause })
+    this.struck = true
+    return true
+  }
+
+  private look(): void {
+    const { beat, inFlight } = this.mark.read()
+    const now = performance.now()
+    // A host that was itself suspended has seen nothing of that time.
+    const passedMs = Math.min(now - this.lookedAt, 2 * LOOK_MS)
+    this.lookedAt = now
+    const waitsForStore = Atomics.load(this.shared.staged, 0) > 0
+    if (beat !== this.beat || inFlight === 0 || waitsForStore) {
+      this.beat = beat
+      this.blockedMs = 0
+      this.struck = false
+      return
+    }
+    if (this.blockedMs === 0) this.rssAtBlock = process.memoryUsage.rss()
+    this.blockedMs += passedMs
+    const grownBytes = process.memoryUsage.rss() - this.rssAtBlock
+    if (this.blockedMs > this.timeoutMs) {
+      const cause = `The call timed out: it did not return within ${this.timeoutMs} ms. If it needs longer, raise "timeout".`
+      this.blame(cause, 2)
+      this.owner.kill(cause)
+    } else if (grownBytes > DOUBTFUL_GROWTH_BYTES) {
+      // The strike comes early, since the call may take the process with it before it can be stopped.
+      const cause = `The call ran out of memory: one call may take ${Math.round(GROWTH_BYTES_MAX / 2 ** 20)} MiB.`
+      this.blame(cause)
+      if (grownBytes > GROWTH_BYTES_MAX) this.owner.kill(cause)
+    }
+  }
+}

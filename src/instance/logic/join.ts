@@ -1,0 +1,105 @@
+import type { JoinDefinition } from '../../define/join.js'
+import { durationMs } from '../../define/time.js'
+import { deepCopy } from '../../records/copy.js'
+import type { AnyRecord } from '../../records/record.js'
+import { CallContext } from '../calls/context.js'
+import type { Cell } from '../state/cell.js'
+import { closeUntil, isOnTime } from './lateness.js'
+import type { Hooks } from './logic.js'
+
+interface Kept {
+  time: number
+  record: AnyRecord
+  /** A left record that has not matched, and has not been given to `unmatched`. */
+  alone: boolean
+}
+
+/** The left and the right records of one key in one stretch of time, each in time order. */
+type Bucket = [Kept[], Kept[]]
+
+const LEFT = 0
+
+/** Records are kept in parts of their key's cell, each `within` wide, so a record meets only three of them. */
+export function joinHooks(definition: JoinDefinition): Hooks {
+  const within = durationMs(definition.within)
+  const width = Math.max(1, within)
+  const pastMatching = (time: number): number => Math.floor(time + within) + 1
+  const firstAlone = (cell: Cell): Kept | undefined => (cell.state as Bucket)[LEFT].find((kept) => kept.alone)
+  const dueAlone = (cell: Cell, time: number): Kept | undefined => {
+    const kept = firstAlone(cell)
+    return kept && pastMatching(kept.time) <= time ? kept : undefined
+  }
+  const lastTime = (cell: Cell): number =>
+    Math.max(...(cell.state as Bucket).map((side) => side.at(-1)?.time ?? Number.NEGATIVE_INFINITY))
+  const nextTimer = (cell: Cell): number => pastMatching(firstAlone(cell)?.time ?? lastTime(cell))
+
+  return {
+    process(record: AnyRecord, context) {
+      const call = CallContext.callOf(context)
+      if (!isOnTime(call)) return undefined
+      const { time, guard } = call
+      const side = call.delivery!.input.defined
+      const index = Math.floor(time / width)
+      const pairs: Kept[] = []
+      for (let near = index - 1; near <= index + 1; near++) {
+        const cell = call.cell!.parts?.get(near)
+        const others = (cell?.state as Bucket | undefined)?.[1 - side] ?? []
+        const matching = others.slice(firstFrom(others, time - within), firstFrom(others, time + within, true))
+        if (matching.some((other) => other.alone)) {
+          guard.save(cell!)
+          for (const other of matching) other.alone = false
+        }
+        for (const other of matching) pairs.push(other)
+      }
+
+      const own = guard.save(call.surroundings.table.partOf(call.cell!, index))
+      if (own.state === undefined) own.hold([[], []])
+      const kept = (own.state as Bucket)[side]!
+      const alone = side === LEFT && pairs.length === 0 && definition.unmatched !== undefined
+      kept.splice(firstFrom(kept, time, true), 0, { time, record, alone })
+      // A timer that has become too early only finds nothing to do, and is set again.
+      if (alone || own.eventTimer === undefined) {
+        guard.setTimer(own, 'event', Math.min(pastMatching(time), own.eventTimer ?? Number.POSITIVE_INFINITY))
+      }
+
+      const matchFrom = (first: number): unknown => {
+        for (let at = first; at < pairs.length; at++) {
+          const other = pairs[at]!
+          call.retime(Math.max(time, other.time))
+          const [left, right] = side === LEFT ? [record, other.record] : [other.record, record]
+          const result = definition.match(deepCopy(left), deepCopy(right), context)
+          if (result instanceof Promise) return result.then(() => matchFrom(at + 1))
+        }
+        return undefined
+      }
+      return matchFrom(0)
+    },
+
+    onTimer(time: number, context) {
+      const call = CallContext.callOf(context)
+      const kept = dueAlone(call.cell!, time)
+      call.facts = { hook: 'unmatched', record: kept?.record }
+      return kept && definition.unmatched?.(deepCopy(kept.record), context)
+    },
+
+    afterTimer(table, cell, time, ended) {
+      const kept = dueAlone(cell, time)
+      if (kept) kept.alone = false
+      const next = nextTimer(cell)
+      if (next > time || firstAlone(cell)) return table.timers.event.set(cell, next)
+      cell.state = undefined
+      if (ended) closeUntil(table, cell.slot, next)
+    },
+  }
+}
+
+/** The index of the first that is at `time` or later; with `past`, later. */
+function firstFrom(side: Kept[], time: number, past = false): number {
+  let low = 0
+  for (let high = side.length; low < high; ) {
+    const middle = (low + high) >>> 1
+    if (past ? side[middle]!.time > time : side[middle]!.time >= time) high = middle
+    else low = middle + 1
+  }
+  return low
+}

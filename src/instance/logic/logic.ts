@@ -1,0 +1,81 @@
+import { inputsOf } from '../../define/input.js'
+import type { ModuleDefinition } from '../../define/module.js'
+import type { Processor } from '../../define/registry.js'
+import { durationMs } from '../../define/time.js'
+import type { CallContext } from '../calls/context.js'
+import type { Cell } from '../state/cell.js'
+import type { StateTable } from '../state/table.js'
+import { joinHooks } from './join.js'
+import { windowHooks } from './window.js'
+
+export type Handler = (subject: never, context: CallContext) => unknown
+
+export interface Hooks {
+  /** Takes a record; with `batch`, an array of them. */
+  process: Handler
+  firstState?: () => object
+  onAnnounce?: Handler
+  onTimer?: Handler
+  /** Runs whether or not `onTimer` failed, and must not throw. */
+  afterTimer?(table: StateTable, cell: Cell, time: number, ended: boolean): void
+  onEnd?: Handler
+}
+
+/** A module, a window or a join, in the one form that an instance runs. */
+export interface Logic extends Hooks {
+  /** It has state and no key. */
+  single: boolean
+  /** `onEnd` runs for each key, where it otherwise runs once in the instance. */
+  byKey: boolean
+  /** How far before its timer the event time of `onTimer`'s output lies. */
+  timerLeadMs: number
+  batch: { size: number; waitMs: number } | undefined
+  concurrency: number
+  retries: number
+  halts: boolean
+  pauseAfter: number
+}
+
+export function hasSingleState(definition: Processor): boolean {
+  const stateful = definition.kind !== 'module' || definition.state !== undefined
+  return stateful && inputsOf(definition).every((input) => input.key === undefined)
+}
+
+export function logicOf(definition: Processor): Logic {
+  const single = hasSingleState(definition)
+  const options: Partial<ModuleDefinition> = definition.kind === 'module' ? definition : {}
+  const { batch = {}, processBatch, concurrency = 1, retries = 0, onError, pauseAfter = 100 } = options
+  return {
+    // Every field is named here, so that all logics share one shape.
+    firstState: undefined,
+    onAnnounce: undefined,
+    onTimer: undefined,
+    afterTimer: undefined,
+    onEnd: undefined,
+    ...(definition.kind === 'module'
+      ? moduleHooks(definition)
+      : definition.kind === 'window'
+        ? windowHooks(definition)
+        : joinHooks(definition)),
+    single,
+    byKey: single || inputsOf(definition).some((input) => input.key !== undefined),
+    timerLeadMs: definition.kind === 'module' ? 0 : 1,
+    batch: processBatch && { size: batch.size ?? 100, waitMs: durationMs(batch.wait ?? 100) },
+    concurrency,
+    retries,
+    halts: onError === 'halt',
+    pauseAfter,
+  }
+}
+
+function moduleHooks(definition: ModuleDefinition): Hooks {
+  const { process, processBatch, onAnnounce, onTimer, onEnd, state } = definition
+  return {
+    process: (process ?? processBatch)!.bind(definition) as Handler,
+    // With no state of its own, `onEnd` still needs to know which keys there were.
+    firstState: state ?? (onEnd && ((): object => ({}))),
+    onAnnounce: onAnnounce?.bind(definition) as Handler | undefined,
+    onTimer: onTimer?.bind(definition) as Handler | undefined,
+    onEnd: onEnd && ((_, context) => onEnd.call(definition, context)),
+  }
+}

@@ -1,0 +1,58 @@
+/** Memory that an instance shares with its host, for what cannot wait for a message. */
+export interface Shared {
+  /** One number: the bytes of chunks on their way to the store. */
+  staged: Int32Array
+  /** See `CallMark`. */
+  mark: Float64Array
+  /** For all of a module's instances: see `RateGate`. */
+  gate: BigInt64Array | undefined
+}
+
+const BEAT = 0
+const IN_FLIGHT = 1
+const KIND = 2
+const NUMBER = 3
+/** 1 from the start of a call until the end of any. */
+const LAST_IN_FLIGHT = 4
+
+export function newShared(gate: Shared['gate']): Shared {
+  return { staged: new Int32Array(new SharedArrayBuffer(4)), mark: new Float64Array(new SharedArrayBuffer(40)), gate }
+}
+
+export function nameOfCall(kind: number, number: number): string {
+  return `${kind}/${number}`
+}
+
+/**
+ * Says which call an instance is in, so that its host can tell after a hang or a crash. For a record, `kind` is the
+ * index of its input and `number` its offset; other calls have a negative kind.
+ */
+export class CallMark {
+  constructor(private readonly words: Float64Array) {}
+
+  enter(kind: number, number: number): void {
+    const { words } = this
+    words[BEAT]!++
+    words[IN_FLIGHT]!++
+    words[KIND] = kind
+    words[NUMBER] = number
+    words[LAST_IN_FLIGHT] = 1
+  }
+
+  leave(): void {
+    this.words[IN_FLIGHT]!--
+    this.words[LAST_IN_FLIGHT] = 0
+  }
+
+  /** The thread's event loop is turning. */
+  beat(): void {
+    this.words[BEAT]!++
+  }
+
+  read(): { beat: number; inFlight: number; lastCall: string; lastAlone: boolean } {
+    const { words } = this
+    const inFlight = words[IN_FLIGHT]!
+    const lastAlone = inFlight === 1 && words[LAST_IN_FLIGHT] === 1
+    return { beat: words[BEAT]!, inFlight, lastCall: nameOfCall(words[KIND]!, words[NUMBER]!), lastAlone }
+  }
+}

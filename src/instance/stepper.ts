@@ -1,0 +1,169 @@
+import { getHeapStatistics } from 'node:v8'
+import type { Processor } from '../define/registry.js'
+import { ValueError, WatershedError } from '../model/errors.js'
+import { Barriers } from './calls/barriers.js'
+import type { Surroundings } from './calls/call.js'
+import { Caller } from './calls/caller.js'
+import { Dispatcher } from './calls/dispatcher.js'
+import { ABANDON, RETAKE, type Retake } from './calls/retake.js'
+import { Streak } from './calls/streak.js'
+import { Inbox, type InputRun } from './input/inbox.js'
+import { Tracker } from './input/tracker.js'
+import type { HostLink } from './link.js'
+import type { Logic } from './logic/logic.js'
+import type { Outbox } from './output/outbox.js'
+import type { StateTable } from './state/table.js'
+import { StepBound } from './step-bound.js'
+
+/** Takes a module's steps: read on, run its code, and hand over output, position and state together. */
+export class Stepper {
+  private readonly link: HostLink
+  private readonly outbox: Outbox
+  private readonly table: StateTable
+  private readonly tracker: Tracker
+  private readonly inbox: Inbox
+  private readonly bound: StepBound
+  private readonly streak: Streak
+  private readonly caller: Caller
+  private readonly dispatcher: Dispatcher
+  private readonly barriers: Barriers
+  private paused = false
+
+  constructor(
+    definition: Processor,
+    private readonly logic: Logic,
+    run: InputRun,
+    surroundings: Surroundings,
+  ) {
+    const { link, outbox } = run
+    const { spec, progress } = run.assignment
+    this.link = link
+    this.outbox = outbox
+    this.table = surroundings.table
+    this.tracker = new Tracker(spec, progress)
+    this.inbox = new Inbox(definition, run, this.tracker)
+    this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)
+    this.streak = new Streak(logic.pauseAfter, progress.failures ?? 0)
+    this.caller = new Caller(surroundings, logic, spec, link, this.bound, this.streak)
+    this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound)
+    this.barriers = new Barriers(logic, this.caller, this.dispatcher, this.table, this.tracker, this.bound)
+  }
+
+  async run(): Promise<void> {
+    const { link, tracker } = this
+    // A module that has just started is taken for active, until it says otherwise.
+    let owesStep = tracker.inputsIdle || !tracker.active
+    while (!tracker.finished) {
+      if (!owesStep) await this.untilWork()
+      owesStep = false
+      let retake: Retake | undefined
+      do {
+        if (link.stopping) return
+        retake = this.caller.retake
+      } while (!(await this.attempt(retake)))
+      this.caller.retake = undefined
+      if (link.port.ownThread) refuseFullHeap()
+      await link.room()
+    }
+  }
+
+  private async untilWork(): Promise<void> {
+    const { link, inbox, table, barriers } = this
+    const { eventClock } = this.outbox
+    const hasWork = (): boolean =>
+      link.stopping || link.terminated || !inbox.empty || table.changes.urgent || barriers.due
+    if (link.uncommitted > 1) eventClock?.stir()
+    while (!hasWork() && link.clock.now() < table.timers.wall.next) {
+      const quiet = link.upstreamQuiet
+      const tickAt = (quiet && this.tracker.active ? eventClock?.tickAt : undefined) ?? Number.POSITIVE_INFINITY
+      if (link.clock.now() >= tickAt) return eventClock!.tick()
+      await link.until(() => hasWork() || link.upstreamQuiet !== quiet, Math.min(tickAt, table.timers.wall.next))
+      if (!quiet) eventClock?.stir()
+    }
+  }
+
+  /** False if the step was unwound, and must be taken again. */
+  private async attempt(retake: Retake | undefined): Promise<boolean> {
+    const { link, tracker, inbox, caller, streak, outbox } = this
+    this.bound.start(streak.probing)
+    caller.startStep(retake)
+    try {
+      await (link.terminated ? this.barriers.finish() : this.work())
+      if (streak.tooLong) await this.holdFailures()
+      const state = this.takeState()
+      if (this.bound.reached) outbox.eventClock?.stir()
+      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take() }
+      const { terminates } = caller
+      link.send({ progress, terminates, appends: outbox.take(), ...state }, inbox.take())
+      link.terminated ||= terminates
+      if (this.paused) link.post({ type: 'failing', failing: undefined })
+      this.paused = streak.probing = false
+      return true
+    } catch (thrown) {
+      if (thrown !== RETAKE && thrown !== ABANDON) throw thrown
+      await this.dispatcher.rewind()
+      for (const part of [tracker, inbox, this.table, outbox, streak]) part.rewind()
+      return false
+    }
+  }
+
+  /** Commits what came before a long run of failures, and then waits. */
+  private async holdFailures(): Promise<void> {
+    const { streak, caller, link } = this
+    const retake = caller.nextRetake()
+    if (streak.startedAt && !streak.probing) {
+      // Already tried, and the step cannot end there: the failures are in the middle of one slot's end.
+      if (streak.startedAt >= retake.limit) return
+      retake.limit = streak.startedAt
+    } else {
+      this.paused = true
+      link.post({ type: 'failing', failing: streak.pause(this.inbox.empty && !this.bound.reached, caller.async) })
+      await link.sleep(streak.waitMs)
+    }
+    throw RETAKE
+  }
+
+  /** State that cannot be stored is traced to its record by taking the step again with every call checked. */
+  private takeState(): ReturnType<StateTable['take']> {
+    try {
+      return this.table.take()
+    } catch (error) {
+      if (!(error instanceof ValueError) || this.caller.retake?.checked) throw error
+      this.caller.nextRetake().checked = true
+      throw RETAKE
+    }
+  }
+
+  private async work(): Promise<void> {
+    const { link, inbox, outbox, dispatcher, barriers, bound } = this
+    await barriers.pass(link.clock.now())
+    let batchDueAt = Number.POSITIVE_INFINITY
+    while (!inbox.empty && !bound.reached) {
+      const delivery = inbox.open()
+      if (delivery && !delivery.done) {
+        const before = delivery.at
+        outbox.enteredAt = Math.min(outbox.enteredAt, delivery.batch.stamp.enteredAt)
+        await (delivery.entry.kind === 'announcement' ? barriers.announce(delivery) : dispatcher.deliver(delivery))
+        inbox.count(delivery.at - before)
+        // What now waits for its batch came with this delivery, so its wait starts here.
+        if (dispatcher.gathered[0]?.delivery === delivery) batchDueAt = link.clock.now() + this.logic.batch!.waitMs
+      }
+      inbox.settle()
+      await barriers.pass(link.clock.now())
+      if (inbox.empty) link.collect()
+      if (dispatcher.gathered.length === 0 || inbox.spent) bound.check()
+      else await link.until(() => !inbox.empty || link.stopping, batchDueAt)
+    }
+    await dispatcher.drain()
+  }
+}
+
+/** Past its heap limit a worker may take the whole process with it, so it stops well before. */
+function refuseFullHeap(): void {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics()
+  if (used < limit / 2) return
+  throw new WatershedError(
+    `An instance holds ${Math.round(used / 2 ** 20)} MiB, half of what it may. Keep less state, give it more instances, ` +
+      'or raise the limit with NODE_OPTIONS=--max-old-space-size=MIB.',
+  )
+}

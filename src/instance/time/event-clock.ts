@@ -1,0 +1,71 @@
+import type { TimeReader } from '../../define/event-time.js'
+import type { Clock } from '../../model/clock.js'
+import { afterRecord, afterSilence, idleTickMs, type Patience } from '../../model/watermark.js'
+
+const NONE = Number.NEGATIVE_INFINITY
+
+/** The watermark of an instance that gives event time. It moves record by record, so batches' cuts do not matter. */
+export class EventClock {
+  /** Records before this are late. */
+  lateBefore: number
+  idle = false
+  private atLastStep: number
+  private heard = false
+  private now: number
+  private silentSince: number
+  private movedAt: number
+
+  constructor(
+    readonly read: TimeReader,
+    private readonly patience: Patience,
+    watermark: number | null,
+    private readonly clock: Clock,
+  ) {
+    this.lateBefore = this.atLastStep = watermark ?? NONE
+    this.now = this.silentSince = this.movedAt = clock.now()
+  }
+
+  /** When silence next moves the watermark. */
+  get tickAt(): number {
+    if (this.patience.latenessMs === null || (this.idle && this.lateBefore === NONE)) return Number.POSITIVE_INFINITY
+    return this.idle
+      ? this.movedAt + idleTickMs(this.movedAt - this.silentSince)
+      : this.silentSince + this.patience.idleMs
+  }
+
+  note(time: number): void {
+    const { latenessMs } = this.patience
+    this.heard = true
+    if (latenessMs === null) return
+    // Reading the clock for each record would cost more than the rest, so it is read again only for a time ahead of it.
+    if (time > this.now) this.now = this.clock.now()
+    this.lateBefore = afterRecord(this.lateBefore, time, latenessMs, this.now)
+  }
+
+  /** It is busy, held back or waiting on others, so the silence so far says nothing about its input. */
+  stir(): void {
+    this.silentSince = this.movedAt = this.clock.now()
+  }
+
+  tick(): void {
+    const now = this.clock.now()
+    const watermark = this.lateBefore === NONE ? null : this.lateBefore
+    this.lateBefore = afterSilence(watermark, now - this.movedAt, this.patience.latenessMs!, now) ?? NONE
+    this.movedAt = now
+    this.idle = true
+  }
+
+  /** Ends the step, and gives the watermark. */
+  take(): number | null {
+    if (this.heard) {
+      this.idle = this.heard = false
+      this.stir()
+    }
+    this.atLastStep = this.lateBefore
+    return this.lateBefore === NONE ? null : this.lateBefore
+  }
+
+  rewind(): void {
+    this.lateBefore = this.atLastStep
+  }
+}
