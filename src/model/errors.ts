@@ -25,7 +25,7 @@ export interface ErrorReport {
 export function reportOf(thrown: unknown): ErrorReport {
   try {
     if (!(thrown instanceof Error)) {
-      return { name: 'Error', message: typeof thrown === 'object' ? JSON.stringify(thrown) : String(thrown) }
+      return { name: 'Error', message: (typeof thrown === 'object' && JSON.stringify(thrown)) || String(thrown) }
     }
     const report = { name: String(thrown.name), message: String(thrown.message) }
     return thrown.stack === undefined ? report : { ...report, stack: String(thrown.stack) }
