@@ -1,11 +1,13 @@
 import { checkOptions, is, required, streamRef } from '../define/check.js'
+import { type TimeOptions, timeRules } from '../define/event-time.js'
 import { defineSource, type SourceDefinition } from '../define/source.js'
 import type { Args, StreamRef } from '../define/types.js'
+import type { LooseRecord } from '../records/record.js'
 import { type FilePath, fileRules, formatOf, isTable, pathFrom } from './format.js'
 import { type ReadFileOptions, readRules } from './read/options.js'
 import type { FilePosition } from './read/position.js'
 
-export interface FileSourceOptions extends ReadFileOptions {
+export interface FileSourceOptions extends ReadFileOptions, TimeOptions<LooseRecord> {
   name: string
   /** A file, a glob, or a function of `args` that gives one; relative to the folder that the source was added from. */
   path: FilePath
@@ -20,13 +22,17 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     output: required(streamRef),
     args: is.object,
     ...readRules,
+    ...timeRules,
   })
-  const { name, path, output, args, ...reading } = options
+  const { name, path, output, args, time, lateness, idle, ...reading } = options
 
   return defineSource<FilePosition>({
     name,
     output,
     args,
+    time,
+    lateness,
+    idle,
     finite: true,
 
     async check({ args, directory }) {

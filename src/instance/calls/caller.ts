@@ -233,7 +233,8 @@ export class Caller {
       else surroundings.outbox.announce(record)
     }
     if (!streak.isEndedBy(call)) return
-    if (!streak.probing) return streak.end()
+    streak.end()
+    if (!streak.probing) return
     streak.recover()
     this.retake = undefined
     throw RETAKE
