@@ -2,6 +2,7 @@ import type { Watershed } from './client/api.js'
 import type { OpenOptions } from './client/types.js'
 
 export type { Watershed } from './client/api.js'
+export type { TraceStep } from './client/trace.js'
 export type * from './client/types.js'
 export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'

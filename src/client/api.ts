@@ -1,6 +1,7 @@
 import type { RecordOf, StreamRef, WrittenTo } from '../define/types.js'
 import type { LooseRecord } from '../records/record.js'
 import type { WriteResult } from '../store/store.js'
+import type { TraceStep } from './trace.js'
 import type * as types from './types.js'
 
 /** An open store. A wrong call rejects with a `UsageError`, and changes nothing. */
@@ -37,6 +38,8 @@ export interface Watershed {
   state(module: string): Promise<types.KeyState[]>
   /** The committed state of one key, if it has any. */
   state(module: string, key: unknown): Promise<LooseRecord | undefined>
+  /** A record, and then the records that led to it, back to its source. */
+  trace(stream: StreamRef, offset: number): Promise<TraceStep[]>
   status(): Promise<types.Status>
   modules(): Promise<types.ModuleStatus[]>
   streams(options?: { active?: boolean }): Promise<types.StreamStatus[]>

@@ -1,4 +1,4 @@
-import { checkValue, required, streamRef } from '../define/check.js'
+import { checkValue, required, streamRef, wholeNumber } from '../define/check.js'
 import { nameOf } from '../define/stream.js'
 import type { StreamRef } from '../define/types.js'
 import { Host } from '../host/host.js'
@@ -14,6 +14,7 @@ import { Session } from './session.js'
 import { allStates, stateOfKey } from './state.js'
 import { statusOf } from './status.js'
 import { streamsOf } from './streams.js'
+import { trace } from './trace.js'
 import type { OpenOptions, ReadOptions } from './types.js'
 import { wait } from './wait.js'
 import { Writer } from './write.js'
@@ -72,6 +73,11 @@ export function watershedOn(session: Session): Watershed {
     redrive: (module) => tracked(redrive(session, module)),
     state: ((module: string, key: unknown) =>
       key === undefined ? allStates(session, module) : stateOfKey(session, module, key)) as Watershed['state'],
+    async trace(stream, offset) {
+      checkValue('The call to trace', 'stream', stream, required(streamRef))
+      checkValue('The call to trace', 'offset', offset, required(wholeNumber(0)))
+      return trace(session, nameOf(stream), offset)
+    },
     status: async () => statusOf(await session.view()),
     modules: async () => statusOf(await session.view()).modules,
     async streams(options = {}) {
