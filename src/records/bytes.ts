@@ -7,6 +7,7 @@ const SHORT_TEXT = 24
 /** What `write` and `toString` call once they have checked their arguments, which costs as much as a short copy. */
 export interface DirectBuffer extends Buffer {
   utf8Write(text: string, start: number): number
+  utf8Slice(start: number, end: number): string
   latin1Slice(start: number, end: number): string
 }
 

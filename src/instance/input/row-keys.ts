@@ -2,6 +2,7 @@ import type { InputOptions } from '../../define/types.js'
 import { ValueError } from '../../model/errors.js'
 import type { Slot } from '../../model/slots.js'
 import type { Batch } from '../../records/batch/reader.js'
+import { deepCopy } from '../../records/copy.js'
 import { idOf, type KeyId, slotOf } from '../../records/key.js'
 
 type KeyOption = NonNullable<InputOptions['key']>
@@ -17,6 +18,8 @@ export class RowKeys {
   readonly codes: Int32Array
   /** By code. */
   readonly found: FoundKey[] = []
+  /** By the number of a key's parts. */
+  private readonly tries: Trie[] = []
 
   constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
     const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
@@ -38,12 +41,20 @@ export class RowKeys {
   private byFunction(keyOf: Extract<KeyOption, CallableFunction>, batch: Batch, rows: Int32Array): void {
     const read = batch.records()
     const known = new Map<unknown, number>()
-    for (const row of rows) {
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index]!
       try {
         const key = keyOf(read(row))
         if (key === undefined) throw new ValueError('The key function gave undefined for this record.')
-        const code = known.get(key) ?? this.add(key)
-        if (typeof key !== 'object') known.set(key, code)
+        const isTuple = Array.isArray(key) && key.length > 0 && key.every(isPrimitive)
+        const node = isTuple ? this.nodeOf(key) : typeof key === 'object' && key !== null ? undefined : known
+        const last = isTuple ? key[key.length - 1] : key
+        let code = node?.get(last) as number | undefined
+        if (code === undefined) {
+          // The function may give the same object each time.
+          code = this.add(deepCopy(key))
+          node?.set(last, code)
+        }
         this.codes[row] = code
       } catch (error) {
         this.codes[row] = this.found.push({ error }) - 1
@@ -53,31 +64,44 @@ export class RowKeys {
 
   private byPaths(paths: readonly string[], asArray: boolean, batch: Batch, rows: Int32Array): void {
     const readers = paths.map((path) => pathReader(batch, path))
-    const last = readers.length - 1
-    const root: Trie = new Map()
+    const parts: unknown[] = readers.map(() => undefined)
     for (let index = 0; index < rows.length; index++) {
       const row = rows[index]!
-      let node = root
-      for (let part = 0; part < last; part++) {
-        const value = readers[part]!(row)
-        let next = node.get(value) as Trie | undefined
-        if (next === undefined) {
-          next = new Map()
-          node.set(value, next)
-        }
-        node = next
-      }
-      const value = readers[last]!(row)
-      let code = node.get(value) as number | undefined
+      for (let part = 0; part < parts.length; part++) parts[part] = readers[part]!(row)
+      const node = this.nodeOf(parts)
+      const last = parts[parts.length - 1]
+      let code = node.get(last) as number | undefined
       if (code === undefined) {
-        const parts = readers.map((read) => read(row))
         const missing = parts.indexOf(undefined)
-        code = missing < 0 ? this.add(asArray ? parts : value) : this.found.push({ error: noKey(paths[missing]!) }) - 1
-        node.set(value, code)
+        code =
+          missing < 0 ? this.add(asArray ? [...parts] : last) : this.found.push({ error: noKey(paths[missing]!) }) - 1
+        node.set(last, code)
       }
       this.codes[row] = code
     }
   }
+
+  /** The map from the last of these parts to their code. */
+  private nodeOf(parts: unknown[]): Trie {
+    let node = this.tries[parts.length]
+    if (node === undefined) {
+      node = new Map()
+      this.tries[parts.length] = node
+    }
+    for (let part = 0; part < parts.length - 1; part++) {
+      let next = node.get(parts[part]) as Trie | undefined
+      if (next === undefined) {
+        next = new Map()
+        node.set(parts[part], next)
+      }
+      node = next
+    }
+    return node
+  }
+}
+
+function isPrimitive(value: unknown): boolean {
+  return typeof value !== 'object' || value === null
 }
 
 function noKey(path: string): ValueError {
@@ -85,7 +109,7 @@ function noKey(path: string): ValueError {
 }
 
 /** A field whose own name holds the dots, as a CSV column's may, comes first. */
-export function pathReader(batch: Batch, path: string): ValueReader {
+function pathReader(batch: Batch, path: string): ValueReader {
   const literal = batch.values(path)
   const [first, ...rest] = path.split('.')
   if (rest.length === 0) return literal
