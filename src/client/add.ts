@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import type { Args } from '../define/types.js'
-import type { Inspected } from '../host/code/inspection.js'
+import type { Inspected, Trial } from '../host/code/inspection.js'
 import { Inspector } from '../host/code/inspector.js'
 import { inFlowOrder, producersOf } from '../manager/graph.js'
 import { refuseUntimed, untimedCause } from '../manager/plan.js'
@@ -12,7 +12,7 @@ import { type Catalog, type ModuleSpec, producedBy, type StreamSpec } from '../m
 import { didYouMean, UsageError } from '../model/errors.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
-import type { View } from '../store/store.js'
+import type { Store, View } from '../store/store.js'
 import { headOf, runtimeOf, type Session } from './session.js'
 import { startingAt, startPlace } from './start-place.js'
 import type { AddResult, ModuleFile } from './types.js'
@@ -30,51 +30,69 @@ export async function addFiles(
   const request = { files: pathsOf(files), args: storedCopyOf(args), directory: process.cwd() }
   const inspector = new Inspector()
   try {
-    const inspected = await inspector.inspect(request)
-    let result!: AddResult
-    await session.change(async (view) => {
-      const current = (name: string): ModuleSpec | undefined => view.catalog.modules.find((each) => each.name === name)
-      const specs = await specsOf(session, view, inspected)
-      const all = [...view.catalog.modules.filter((old) => !specs.some(({ name }) => name === old.name)), ...specs]
-      inFlowOrder(all)
-      const warnings = specs.flatMap((spec) => unwrittenInputs(spec, all, view))
-      if (purpose === 'run' && warnings.length > 0) throw new UsageError(warnings.join('\n'))
-
-      const modules = specs.filter((spec) => !isDeepStrictEqual(spec, current(spec.name)))
-      const streams = changedStreams(view.catalog, inspected, specs)
-      const allStreams = [
-        ...streams,
-        ...view.catalog.streams.filter((old) => !streams.some(({ name }) => name === old.name)),
-      ]
-      const catalog = { modules: all, streams: allStreams }
-      for (const spec of all) if (specs.includes(spec) || isTimed(spec, view.catalog)) refuseUntimed(spec, catalog)
-      const changeOf = (spec: ModuleSpec) =>
-        !current(spec.name) ? 'added' : modules.includes(spec) ? 'upgraded' : 'unchanged'
-      result = { modules: specs.map((spec) => ({ name: spec.name, change: changeOf(spec) })), warnings }
-      if (modules.length === 0 && streams.length === 0) return undefined
-
-      const trials = modules.map(async (spec) => {
-        // Opening a sink undoes its unfinished writes, which must not happen beside the running one.
-        const known = spec.kind === 'sink' && current(spec.name) !== undefined
-        const local = known ? await session.store.loadLocal(spec.name, 0) : undefined
-        const migrates = (current(spec.name)?.stateVersion ?? spec.stateVersion) < spec.stateVersion
-        const state = migrates ? await session.store.loadState(spec.name, ALL_SLOTS) : undefined
-        return { spec, opens: purpose === 'add' && !known, local, state }
-      })
-      await inspector.attempt(await Promise.all(trials))
-      const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
-      const revive = modules.map(({ name }) => name).filter((name) => runtimeOf(view, name)?.terminated)
-      return { code, modules, streams, revive }
-    })
-    return result
+    return await addInspected(session, await inspector.inspect(request), purpose, (trials) => inspector.attempt(trials))
   } finally {
     await inspector.close()
   }
 }
 
-/** One that has lost its producer already must not stand in the way of other additions. */
-function isTimed(spec: ModuleSpec, catalog: Catalog): boolean {
-  return untimedCause(spec, catalog) === undefined
+export async function addInspected(
+  session: Session,
+  inspected: Inspected,
+  purpose: Purpose,
+  attempt: Inspector['attempt'],
+): Promise<AddResult> {
+  let result!: AddResult
+  await session.change(async (view) => {
+    const current = ({ name }: ModuleSpec): ModuleSpec | undefined =>
+      view.catalog.modules.find((each) => each.name === name)
+    const specs = await specsOf(session, view, inspected)
+    const streams = changedStreams(view.catalog, inspected, specs)
+    const catalog = {
+      modules: replacing(view.catalog.modules, specs),
+      streams: replacing(view.catalog.streams, streams),
+    }
+    inFlowOrder(catalog.modules)
+    const warnings = specs.flatMap((spec) => unwrittenInputs(spec, catalog.modules, view))
+    if (purpose === 'run' && warnings.length > 0) throw new UsageError(warnings.join('\n'))
+    for (const spec of catalog.modules) {
+      // One that has lost its producer already must not stand in the way of other additions.
+      if (specs.includes(spec) || untimedCause(spec, view.catalog) === undefined) refuseUntimed(spec, catalog)
+    }
+
+    const modules = specs.filter((spec) => !isDeepStrictEqual(spec, current(spec)))
+    const changeOf = (spec: ModuleSpec) =>
+      !current(spec) ? 'added' : modules.includes(spec) ? 'upgraded' : 'unchanged'
+    result = { modules: specs.map((spec) => ({ name: spec.name, change: changeOf(spec) })), warnings }
+    if (modules.length === 0 && streams.length === 0) return undefined
+
+    await attempt(await Promise.all(modules.map((spec) => trialOf(session.store, spec, current(spec), purpose))))
+    const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
+    const revive = modules.map(({ name }) => name).filter((name) => runtimeOf(view, name)?.terminated)
+    return { code, modules, streams, revive }
+  })
+  return result
+}
+
+function replacing<Spec extends { name: string }>(old: Spec[], fresh: Spec[]): Spec[] {
+  return [...old.filter(({ name }) => !fresh.some((each) => each.name === name)), ...fresh]
+}
+
+async function trialOf(
+  store: Store,
+  spec: ModuleSpec,
+  current: ModuleSpec | undefined,
+  purpose: Purpose,
+): Promise<Trial> {
+  // Opening a sink undoes its unfinished writes, which must not happen beside the running one.
+  const knownSink = spec.kind === 'sink' && current !== undefined
+  const migrates = current !== undefined && current.stateVersion < spec.stateVersion
+  return {
+    spec,
+    opens: purpose === 'add' && !knownSink,
+    local: knownSink ? await store.loadLocal(spec.name, 0) : undefined,
+    state: migrates ? await store.loadState(spec.name, ALL_SLOTS) : undefined,
+  }
 }
 
 function pathsOf(files: ModuleFile | readonly ModuleFile[]): string[] {
@@ -98,7 +116,7 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
     const inputs = spec.inputs.map(async (input, index) =>
       startingAt(input, await startPlace(session.store, view, input.stream, from[index]!)),
     )
-    const placed = { ...spec, inputs: await Promise.all(inputs) }
+    const placed = { ...spec, generation: view.now, inputs: await Promise.all(inputs) }
     const current = view.catalog.modules.find((each) => each.name === spec.name)
     return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed
   })

@@ -26,7 +26,15 @@ export async function runModule(definition: Processor, run: InputRun): Promise<v
     : undefined
   try {
     const idPrefix = `${spec.name}/${spec.generation}`
-    const surroundings = { opened, resources, idPrefix, outbox, table, hasTimers: logic.onTimer !== undefined }
+    const surroundings = {
+      opened,
+      resources,
+      idPrefix,
+      clock: link.clock,
+      outbox,
+      table,
+      hasTimers: logic.onTimer !== undefined,
+    }
     link.post({ type: 'ready' })
     await new Stepper(definition, logic, run, surroundings).run()
   } finally {

@@ -42,7 +42,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
     }
     const rejected = new Map<[Delivery, number], unknown>()
     const records: AnyRecord[] = places.map(([delivery, row]) => delivery.read(row))
-    const startedAt = performance.now()
+    const startedAt = link.clock.elapsed()
     const checkpoint = await definition.write(records, {
       ...context,
       resources,
@@ -50,7 +50,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
       metaOf: (index) => placeOf(index)[0].metaOf(placeOf(index)[1]),
       reject: (index, error) => void rejected.set(placeOf(index), error),
     })
-    const fitting = Math.floor((places.length * WRITE_MS_AIM) / (performance.now() - startedAt))
+    const fitting = Math.floor((places.length * WRITE_MS_AIM) / Math.max(1, link.clock.elapsed() - startedAt))
     recordsMax = Math.max(WRITE_RECORDS_MIN, Math.min(fitting, recordsMax * 8, WRITE_RECORDS_MAX))
     for (const [[delivery, row], error] of rejected) {
       outbox.begin(delivery.causeOf(row))

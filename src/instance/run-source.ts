@@ -193,9 +193,9 @@ class SourceReader {
 
   private async sendAndWait(): Promise<void> {
     this.send(true)
-    const before = performance.now()
+    const before = this.link.clock.elapsed()
     await this.link.room()
-    this.heldBackMs += performance.now() - before
+    this.heldBackMs += this.link.clock.elapsed() - before
     this.outbox.eventClock?.stir()
   }
 

@@ -16,7 +16,7 @@ import { storedCopyOf } from '../../records/value.js'
 import { argsFor } from './args.js'
 import { structureOf } from './structure.js'
 
-/** A module as its file defines it. Where its inputs start is settled when it is added. */
+/** A module as its file defines it. Its generation, and where its inputs start, are settled when it is added. */
 export interface Draft {
   spec: ModuleSpec
   /** For each input. */
@@ -53,7 +53,7 @@ export function draftOf(
     keeps: keepsOf(definition, keyed),
     finite: definition.kind === 'source' && definition.finite === true,
     ...behaviourOf(definition),
-    generation: Date.now(),
+    generation: 0,
     endBase: 0,
     paused: false,
   }

@@ -1,5 +1,6 @@
 import type { TimerClock } from '../../define/module.js'
 import type { OpenContext } from '../../define/types.js'
+import type { Clock } from '../../model/clock.js'
 import { didYouMean, WatershedError } from '../../model/errors.js'
 import type { Origin } from '../../records/batch/format.js'
 import { deepCopy } from '../../records/copy.js'
@@ -19,6 +20,7 @@ export interface Surroundings {
   resources: unknown
   /** Begins every `ctx.id`. */
   idPrefix: string
+  clock: Clock
   outbox: Outbox
   table: StateTable
   hasTimers: boolean
@@ -83,7 +85,7 @@ export class Call implements Cause {
   }
 
   get arrivedAt(): number {
-    return this.delivery?.entry.storedAt ?? Date.now()
+    return this.delivery?.entry.storedAt ?? this.surroundings.clock.now()
   }
 
   /** What its handler is given, read afresh. */

@@ -1,4 +1,5 @@
 import type { ModuleSpec, Suspect } from '../../model/catalog.js'
+import type { Clock } from '../../model/clock.js'
 import { ValueError } from '../../model/errors.js'
 import { encodeValue } from '../../records/value.js'
 import type { HostLink } from '../link.js'
@@ -50,6 +51,10 @@ export class Caller {
       spec.suspects?.filter(({ strikes }) => strikes > 1).map((suspect) => [suspect.call, suspect]),
     )
     this.screened = this.gate !== undefined || this.condemned.size > 0
+  }
+
+  get clock(): Clock {
+    return this.link.clock
   }
 
   startStep(retake: Retake | undefined): void {
@@ -154,7 +159,7 @@ export class Caller {
     const { timeoutMs } = this.spec
     let cancel = (): void => {}
     const overdue = new Promise<never>((_, reject) => {
-      cancel = this.link.clock.after(timeoutMs, () => reject(timedOut(timeoutMs)))
+      cancel = this.clock.after(timeoutMs, () => reject(timedOut(timeoutMs)))
     })
     try {
       await Promise.race([result, overdue])
@@ -203,7 +208,7 @@ export class Caller {
     }
     if (call.retries < this.logic.retries && handler !== rethrow && isWorthRetrying(error) && !this.streak.probing) {
       call.retries++
-      return this.after(retryWaitMs(call, error, this.link.clock.now()), () => this.run(call, handler, call.subject()))
+      return this.after(retryWaitMs(call, error, this.clock.now()), () => this.run(call, handler, call.subject()))
     }
     if (this.logic.halts) this.halt(call, error)
     call.failure = { error }

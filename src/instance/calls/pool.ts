@@ -72,9 +72,9 @@ export class Pool {
     this.running++
     try {
       for (let task: Task | undefined = first; task && !this.fault; task = line.shift()) {
-        const startedAt = performance.now()
+        const startedAt = this.caller.clock.elapsed()
         await this.caller.run(task.call, task.handler, task.subject)
-        const ms = performance.now() - startedAt
+        const ms = this.caller.clock.elapsed() - startedAt
         this.callMs = Number.isFinite(this.callMs) ? 0.9 * this.callMs + 0.1 * ms : ms
         task.done = true
         while (this.tasks[0]?.done && !this.fault) this.caller.publish(this.tasks.shift()!.call)
