@@ -188,17 +188,18 @@ test('a broadcast record that throws leaves no trace in large broadcast state', 
   expect(await lab.read('out')).toEqual([{ all: range(200).filter((n) => n !== 150) }])
 })
 
-test("a record that throws makes no other key's call run again", async ({ lab }) => {
+test('calls that run again, because large state was undone, still take effect once', async ({ lab, ws }) => {
+  const records = range(40).map((n) => (n % 2 ? { n, key: 'hot', bad: n % 8 === 7 } : { n, key: 'other' }))
   await lab.run(
-    `let calls = 0
-    export const large = defineModule({
+    `export const large = defineModule({
       name: 'large', input: { stream: 'in', key: 'key' }, output: 'out', state: () => ({ all: Array(100).fill(0) }),
-      process({ key, bad }, { state }) { if (key === 'other') calls++; state.all[0]++; if (bad) throw new Error('no') },
-      onEnd({ key, emit }) { if (key === 'other') emit({ calls }) },
+      process({ n, bad }, { state, emit }) { state.all[0]++; emit({ n }); if (bad) throw new Error('no') },
     })`,
-    { in: range(40).map((n) => (n % 2 ? { key: 'hot', bad: n % 8 === 7 } : { key: 'other' })) },
+    { in: records },
   )
-  expect(await lab.read('out')).toEqual([{ calls: 20 }])
+  expect(await lab.column('out')).toEqual(range(40).filter((n) => n % 8 !== 7))
+  expect((await ws.state('large')).map(({ state }) => state.all[0])).toEqual([15, 20])
+  expect(await lab.count('large.dead')).toBe(5)
 })
 
 test('a module may read the dead letters of another', async ({ lab }) => {

@@ -69,7 +69,7 @@ test('a worker that dies is started again from its last commit, while other modu
   await lab.feed('in', keyed(100, 7, 100))
   expect(byKey(await lab.read('out'))).toEqual(countedByKey(200, 7))
   expect(await lab.column('copies')).toEqual(range(200))
-  expect(stderr()).toContain('Module "count" failed')
+  expect(stderr()).toContain('process.exit(1)')
 })
 
 async function startHost(lab: Lab, name: string): Promise<Program> {

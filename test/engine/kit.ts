@@ -84,7 +84,8 @@ export class Lab {
    */
   modules(code: string, name = 'modules.ts'): string {
     const preamble = [
-      "import { defineModule, defineSink, defineSource, defineStream, fileSink, fileSource } from 'watershed-streams'",
+      "import { defineJoin, defineModule, defineSink, defineSource, defineStream } from 'watershed-streams'",
+      "import { defineWindow, fileSink, fileSource } from 'watershed-streams'",
       "import * as fs from 'node:fs'",
       "import { setTimeout as sleep } from 'node:timers/promises'",
       `const here = (name) => ${JSON.stringify(this.folder)} + '/' + name`,

@@ -98,7 +98,13 @@ test('an upgrade may add and drop inputs, and ends still get through', async ({ 
 })
 
 test('an upgrade that mends a failing module starts it at once', async ({ lab, ws, stderr }) => {
-  await lab.host(COPY.replace('emit(record)', 'process.exit(1)'))
+  await ws.add(
+    lab.modules(
+      COPY.replace('process(', "open() { if (fs.existsSync(here('down'))) throw new Error('down') }, process("),
+    ),
+  )
+  lab.file('down', '')
+  await ws.startHost()
   await ws.write('in', numbered(3))
   await eventually(() => expect(stderr()).toContain('Module "copy" failed'))
   await ws.add(lab.modules(COPY))

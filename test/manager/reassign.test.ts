@@ -17,7 +17,7 @@ const placesOf = (holders: Holders) =>
     .sort((a, b) => a.slot - b.slot)
 
 test('a new module has every slot once, at the start of its inputs', () => {
-  expect(placesOf(reassign(module(3), []))).toEqual(
+  expect(placesOf(reassign(module(3), []))).toMatchObject(
     ALL_SLOTS.map((slot) => ({ slot, positions: { 'in#1': at(3) }, endMark: 0 })),
   )
 })

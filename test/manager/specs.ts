@@ -1,7 +1,7 @@
 import type { InputSpec, ModuleSpec } from '../../dist/model/catalog.js'
 import { BEGINNING, type Position } from '../../dist/model/log.js'
 
-export const at = (seq: number, row = 0): Position => ({ seq, row, offset: seq * 10 + row, ended: false })
+export const at = (seq: number, row = 0): Position => ({ ...BEGINNING, seq, row, offset: seq * 10 + row })
 
 export function input(stream: string, changes: Partial<InputSpec> = {}): InputSpec {
   return { id: `${stream}#1`, stream, policy: 'round-robin', feedback: false, start: BEGINNING, ...changes }
@@ -28,6 +28,9 @@ export function spec(
     keeps: 'nothing',
     finite: inputs.length === 0,
     stateVersion: 1,
+    migrates: false,
+    needsTime: false,
+    timeoutMs: 60_000,
     generation: 1,
     endBase: 0,
     paused: false,

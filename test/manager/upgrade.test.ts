@@ -2,7 +2,6 @@ import { expect, test } from 'vitest'
 import { reassign } from '../../dist/manager/reassign.js'
 import { upgraded } from '../../dist/manager/upgrade.js'
 import type { ModuleSpec } from '../../dist/model/catalog.js'
-import type { Head } from '../../dist/model/log.js'
 import { at, input, spec } from './specs.js'
 
 const by = (key: string) => [input('in', { policy: 'keyed', key })]
@@ -13,7 +12,6 @@ function upgrade(current: ModuleSpec, next: ModuleSpec): ModuleSpec {
     current,
     next,
     reassign(current, []).map(({ progress }) => progress),
-    [],
   )
 }
 
@@ -42,8 +40,7 @@ test('an input that is dropped, or becomes feedback, leaves its share of the end
   for (const [stream, seq] of Object.entries(seqs)) {
     progress.positions[`${stream}#1`] = progress.groups[0]!.positions[`${stream}#1`] = at(seq)
   }
-  const heads = Object.entries(seqs).map(([stream, seq]) => ({ stream, seq }) as Head)
-  expect(upgraded(current, spec('m', ['in', input('b', { feedback: true })]), [progress], heads).endBase).toBe(211)
+  expect(upgraded(current, spec('m', ['in', input('b', { feedback: true })]), [progress]).endBase).toBe(2101)
 })
 
 test.each<[string, ModuleSpec, ModuleSpec]>([
@@ -57,6 +54,9 @@ test.each<[string, ModuleSpec, ModuleSpec]>([
     module({ keeps: 'state', inputs: by('a') }),
   ],
   ['while it has state', module({ keeps: 'state', inputs: by('a') }), module({ keeps: 'state', inputs: by('b') })],
+  ['Give it migrate(state, from)', module({ keeps: 'state' }), module({ keeps: 'state', stateVersion: 2 })],
+  ['newer than', module({ keeps: 'state', stateVersion: 2 }), module({ keeps: 'state', migrates: true })],
+  ['means nothing to', module({ keeps: 'state', operator: 'a join' }), module({ keeps: 'state' })],
   ['cannot change to broadcast', module(), module({ inputs: [input('in', { policy: 'broadcast' })] })],
   ['Scale it to 1', module({ instances: 2 }), module({ inputs: by('a') })],
 ])('an upgrade that would strand state or positions is refused: %s', (message, current, next) => {

@@ -23,7 +23,13 @@ const kept = (key: string, state?: object): KeptKey => ({ key, state, eventTimer
 test('a delta gives back the keys, states, timers and deletions of just the slots that are asked for', () => {
   const optional = <T>(some: fc.Arbitrary<T>) => fc.option(some, { nil: undefined, freq: 2 })
   const anyKept = fc.record(
-    { key: value, state: optional(record), eventTimer: optional(date.map(Number)), wallTimer: optional(fc.nat()) },
+    {
+      key: value,
+      part: optional(fc.nat()),
+      state: optional(record),
+      eventTimer: optional(date.map(Number)),
+      wallTimer: optional(fc.nat()),
+    },
     { noNullPrototype: true },
   )
   const sections = fc.uniqueArray(fc.tuple(fc.nat(255), fc.array(anyKept, { maxLength: 4 })), {

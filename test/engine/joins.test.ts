@@ -1,0 +1,92 @@
+import { expect } from 'vitest'
+import { range, test } from './kit.js'
+import { at, disordered, type Reading, splitLate, T0, timed } from './time-jobs.js'
+
+const joining = (name: string, options = ''): string => `export const ${name} = defineJoin({
+  name: '${name}', left: { stream: 'left', key: 'key' }, right: { stream: 'right', key: 'key' }, within: 50, output: '${name}-out',
+  match: (left, right, { emit }) => emit({ pair: left.n + '+' + right.n }),
+  unmatched: (left, { emit }) => emit({ pair: left.n + ' alone' }), ${options}
+})\n`
+
+const sides = (options?: string): string => timed(options, 'left') + timed(options, 'right')
+
+function plainJoin(lefts: Reading[], rights: Reading[]): string[] {
+  const lines = lefts.flatMap((left) => {
+    const near = rights.filter((right) => right.key === left.key && Math.abs(right.at - left.at) <= 50)
+    if (near.length === 0) return [`${left.n} alone at ${left.at + 50}`]
+    return near.map((right) => `${left.n}+${right.n} at ${Math.max(left.at, right.at)}`)
+  })
+  return lines.sort()
+}
+
+test('a join equals a plain loop with 1 and 3 instances, live and replayed', async ({ lab, ws }) => {
+  const written = { left: disordered(2, 500), right: disordered(3, 500) }
+  const [left, right] = [splitLate(written.left, 120), splitLate(written.right, 120)]
+  const both = (name: string): string => joining(`${name}1`) + joining(`${name}3`, 'instances: 3')
+  await lab.host(sides('lateness: 120') + both('live'))
+  for (const part of range(5)) {
+    for (const side of part % 2 ? (['left', 'right'] as const) : (['right', 'left'] as const))
+      await lab.feed(side, written[side].slice(part * 100, part * 100 + 100))
+  }
+  for (const side of ['left', 'right']) await lab.feed(side, [{ key: side, at: T0 + 3_600_000 }])
+  await ws.add(lab.modules(both('replay'), 'replay.ts'))
+  await lab.settle()
+  for (const name of ['live1', 'live3', 'replay1', 'replay3']) {
+    const lines = (await lab.read(`${name}-out`, { meta: true })).map(({ record, time }) => `${record.pair} at ${+time}`)
+    expect(lines.sort(), name).toEqual(plainJoin(left.onTime, right.onTime))
+    expect(await lab.status(name)).toMatchObject({ late: left.late.length + right.late.length, dead: 0 })
+  }
+})
+
+test('a left record is unmatched only once the slower side has passed it, also after a restart', async ({ lab, ws }) => {
+  const host = await lab.host(sides() + joining('join'))
+  await lab.feed('left', at(0, 200, 9000))
+  await lab.feed('right', [{ key: 'other', at: T0 + 50 }])
+  expect(await lab.read('join-out')).toEqual([])
+  await host.stop()
+  await ws.startHost()
+  await lab.feed('right', at(50, 251))
+  expect(await lab.column('join-out', 'pair')).toEqual(['0+50', '200 alone'])
+})
+
+test('the end gives the unmatched records, and the join then keeps nothing', async ({ lab, ws }) => {
+  await lab.run(sides() + joining('join'), { left: at(0, 0, 500), right: at(510) })
+  expect((await lab.column('join-out', 'pair')).sort()).toEqual(['0 alone', '0 alone', '500+510'])
+  expect(await ws.state('join')).toEqual([])
+})
+
+test('a stream may be joined with itself', async ({ lab }) => {
+  const code = joining('join')
+    .replace("stream: 'left'", "stream: 'in', filter: { n: { $lt: 100 } }")
+    .replace("stream: 'right'", "stream: 'in', filter: { n: { $gte: 100 } }")
+  await lab.run(timed() + code, { in: at(0, 90, 110, 200) })
+  expect((await lab.column('join-out', 'pair')).sort()).toEqual(['0 alone', '90+110'])
+})
+
+test('a join is refused if one side has no time', async ({ lab, ws }) => {
+  await expect(ws.add(lab.modules(timed('', 'left') + joining('join')))).rejects.toThrow('No module writes "right"')
+})
+
+test('records enriched from a broadcast table keep their time, and the table holds no window open', async ({ lab }) => {
+  await lab.host(`${timed()}
+    export const enrich = defineModule({
+      name: 'enrich', input: ['in', { stream: 'towns', broadcast: true }], output: 'placed', instances: 3,
+      broadcastState: () => ({ towns: new Map() }),
+      process(record, { isFrom, broadcastState: { towns }, emit }) {
+        if (isFrom('towns', record)) towns.set(record.key, record.town)
+        else emit({ town: towns.get(record.key) })
+      },
+    })
+    export const visits = defineWindow({
+      name: 'visits', input: { stream: 'placed', key: 'town' }, output: 'out', window: { size: '1s' },
+      initial: () => 0, add: (count) => count + 1, result: (count, { key, emit }) => emit({ key, count }),
+    })`)
+  await lab.feed('towns', [{ key: 'a', town: 'Ayr' }])
+  await lab.feed('in', at(...range(9)))
+  await lab.feed('towns', [{ key: 'a', town: 'Ely' }])
+  await lab.feed('in', at(...range(4, 10), 1000))
+  expect((await lab.read('out')).sort((a, b) => b.count - a.count)).toEqual([
+    { key: 'Ayr', count: 9 },
+    { key: 'Ely', count: 4 },
+  ])
+})
