@@ -1,5 +1,8 @@
 import { join } from 'node:path'
 
+/** A job that every contender has. */
+export type Job = 'wordcount' | 'congestion'
+
 export interface Files {
   input: string
   output: string
@@ -9,25 +12,29 @@ export interface Files {
 
 export interface Contender {
   name: string
-  command(files: Files): string[]
+  command(job: Job, files: Files): string[]
 }
 
 export const benchPath = (...parts: string[]): string => join(import.meta.dirname, ...parts)
 
+// Not the system's temporary folder: that may be in memory, where a commit costs nothing.
+export const CACHE = benchPath('.cache')
+export const MAIN = benchPath('../dist/cli/main.js')
+
 export const floor: Contender = {
   name: 'floor',
-  command: ({ input, output }) => [process.execPath, benchPath('peers/floor.mjs'), 'wordcount', input, output],
+  command: (job, { input, output }) => [process.execPath, benchPath('peers/floor.mjs'), job, input, output],
 }
 
 export const watershed: Contender = {
   name: 'Watershed',
-  command: ({ input, output, scratch }) => [
-    ...[process.execPath, benchPath('../dist/cli/main.js'), 'run', benchPath('wordcount.ts')],
+  command: (job, { input, output, scratch }) => [
+    ...[process.execPath, MAIN, 'run', benchPath(`${job}.ts`)],
     ...['--store', join(scratch, 'store'), '--arg', `input=${input}`, '--arg', `output=${output}`],
   ],
 }
 
 export const flinks: Contender[] = [1, 2].map((parallelism) => ({
   name: `Flink, parallelism ${parallelism}`,
-  command: ({ input, output }) => [benchPath('peers/flink/run.sh'), 'wordcount', input, output, String(parallelism)],
+  command: (job, { input, output }) => [benchPath('peers/flink/run.sh'), job, input, output, String(parallelism)],
 }))

@@ -1,74 +1,53 @@
-import Table from 'cli-table3'
-import { type Contender, flinks, floor, watershed } from './contenders.js'
-import type { Measurement } from './measure.js'
+import { type Contender, flinks, floor, type Job, watershed } from './contenders.js'
+import { type Findings, median, tableOf, type Verdict, withSpread } from './figures.js'
+import type { Results } from './race.js'
 
-export interface Round extends Measurement {
-  /** The whole process on a ten-line input: the cost of starting and stopping. */
-  tenLineSeconds: number
+type Figure = (results: Results, contender: Contender) => number[]
+
+const ratesOf: Figure = ({ rounds, records }, contender) =>
+  rounds.get(contender)!.map(({ seconds }) => records / seconds)
+const peaksOf: Figure = ({ rounds }, contender) => rounds.get(contender)!.map(({ peakRssMib }) => peakRssMib)
+const startUpsOf: Figure = ({ rounds }, contender) => rounds.get(contender)!.map((round) => round.tenLineSeconds)
+
+/** Flink gets its better parallelism for each figure. */
+function toFlink(results: Results, figure: Figure, better: (...values: number[]) => number): number {
+  return median(figure(results, watershed)) / better(...flinks.map((flink) => median(figure(results, flink))))
 }
 
-export interface Results {
-  tweets: number
-  rounds: Map<Contender, Round[]>
+function fasterThanFlink(results: Results, times: number): Verdict {
+  const rate = toFlink(results, ratesOf, Math.max)
+  const target = `at least ${times} times Flink's better rate`
+  return { target, measured: `${rate.toFixed(2)} times`, met: rate >= times }
 }
 
-export interface Verdict {
-  target: string
-  measured: string
-  met: boolean
+function smallerThanFlink(results: Results): Verdict {
+  const memory = toFlink(results, peaksOf, Math.min)
+  return { target: 'less memory than Flink', measured: `${memory.toFixed(2)} times`, met: memory < 1 }
 }
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b)
-  const middle = (sorted.length - 1) / 2
-  return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2
+function quickToStart(results: Results): Verdict {
+  const seconds = median(startUpsOf(results, watershed))
+  const measured = `${seconds.toFixed(2)} s, ${toFlink(results, startUpsOf, Math.min).toFixed(2)} times Flink's`
+  return { target: 'a ten-line job in under a second', measured, met: seconds < 1 }
 }
 
-function withSpread(values: number[], digits = 0): string {
-  const shown = (value: number): string =>
-    value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits })
-  return `${shown(median(values))} (${shown(Math.min(...values))}–${shown(Math.max(...values))})`
+const TARGETS: Record<Job, (results: Results) => Verdict[]> = {
+  wordcount: (results) => [fasterThanFlink(results, 1.3), smallerThanFlink(results), quickToStart(results)],
+  congestion: (results) => [fasterThanFlink(results, 1.5)],
 }
 
-const ratesOf = (results: Results, contender: Contender): number[] =>
-  results.rounds.get(contender)!.map(({ seconds }) => results.tweets / seconds)
-
-const peaksOf = (results: Results, contender: Contender): number[] =>
-  results.rounds.get(contender)!.map(({ peakRssMib }) => peakRssMib)
-
-const startUpsOf = (results: Results, contender: Contender): number[] =>
-  results.rounds.get(contender)!.map(({ tenLineSeconds }) => tenLineSeconds)
-
-export function tableOf(results: Results): string {
-  const table = new Table({
-    head: ['median (range)', 'tweets/s, whole process', 'peak RSS, MiB', 'ten lines, s', 'rate to floor'],
-    colAligns: ['left', 'right', 'right', 'right', 'right'],
-    style: { head: [], border: [], compact: true },
-  })
-  for (const contender of results.rounds.keys()) {
-    const rates = ratesOf(results, contender)
-    const toFloor = median(rates) / median(ratesOf(results, floor))
-    const [peaks, startUps] = [peaksOf(results, contender), startUpsOf(results, contender)]
-    table.push([contender.name, withSpread(rates), withSpread(peaks), withSpread(startUps, 2), toFloor.toFixed(2)])
+export function findingsOf(results: Results): Findings {
+  const { job, unit, records, rounds } = results
+  const rows = Array.from(rounds.keys(), (contender) => [
+    contender.name,
+    withSpread(ratesOf(results, contender)),
+    withSpread(peaksOf(results, contender)),
+    withSpread(startUpsOf(results, contender), 2),
+    (median(ratesOf(results, contender)) / median(ratesOf(results, floor))).toFixed(2),
+  ])
+  const table = tableOf([`${unit}/s, whole process`, 'peak RSS, MiB', 'ten lines, s', 'rate to floor'], rows)
+  return {
+    text: `${job}: ${records.toLocaleString('en')} ${unit}\n${table}\nEvery output equals the floor's.`,
+    verdicts: flinks.every((flink) => rounds.has(flink)) ? TARGETS[job](results) : [],
   }
-  return table.toString()
-}
-
-/** Flink gets its better parallelism for each target. */
-export function judge(results: Results): Verdict[] {
-  const flinkRate = Math.max(...flinks.map((flink) => median(ratesOf(results, flink))))
-  const flinkPeak = Math.min(...flinks.map((flink) => median(peaksOf(results, flink))))
-  const flinkStartUp = Math.min(...flinks.map((flink) => median(startUpsOf(results, flink))))
-  const startUp = median(startUpsOf(results, watershed))
-  const rate = median(ratesOf(results, watershed)) / flinkRate
-  const memory = median(peaksOf(results, watershed)) / flinkPeak
-  return [
-    { target: "at least 1.3 times Flink's better rate", measured: `${rate.toFixed(2)} times`, met: rate >= 1.3 },
-    { target: 'less memory than Flink', measured: `${memory.toFixed(2)} times`, met: memory < 1 },
-    {
-      target: 'a ten-line job in under a second',
-      measured: `${startUp.toFixed(2)} s, ${(startUp / flinkStartUp).toFixed(2)} times Flink's`,
-      met: startUp < 1,
-    },
-  ]
 }

@@ -1,86 +1,61 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
-import { Command, InvalidArgumentError } from 'commander'
-import { benchPath, type Contender, flinks, floor, watershed } from './contenders.js'
-import { execute, type Measurement, measure } from './measure.js'
-import { judge, type Results, tableOf } from './report.js'
+import { Command, InvalidArgumentError, Option } from 'commander'
+import { CACHE, flinks, floor, watershed } from './contenders.js'
+import type { Findings } from './figures.js'
+import { type Race, runRace } from './race.js'
+import { findingsOf } from './report.js'
+import { timeRestarts } from './restart/restart.js'
 
-// Not the system's temporary folder: that may be in memory, where a commit costs nothing.
-const CACHE = benchPath('.cache')
+interface Options {
+  only?: (keyof typeof WORKLOADS)[]
+  tweets: number
+  reports: number
+  keys: number
+  rounds: number
+  flink: boolean
+}
 
 function positive(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 up.')
   return Number(text)
 }
 
-function generate(tweets: number): string {
-  const path = join(CACHE, `tweets-${tweets}.ndjson`)
-  if (!existsSync(path)) {
-    execute([process.execPath, benchPath('peers/generate.mjs'), 'wordcount', String(tweets), `${path}.part`])
-    renameSync(`${path}.part`, path)
-  }
-  return path
+function againstPeers(race: Race, { rounds, flink }: Options): Findings {
+  return findingsOf(runRace(race, rounds, [watershed, floor, ...(flink ? flinks : [])]))
 }
 
-/** Throws unless the contender's output has the same records as the floor's. */
-function runChecked(contender: Contender, input: string, expected: string): Measurement {
-  const scratch = mkdtempSync(join(CACHE, 'run-'))
-  try {
-    const output = join(scratch, 'counts.ndjson')
-    const measurement = measure(contender.command({ input, output, scratch }), scratch)
-    // A sink that got no records may have made no file. An empty folder says the same.
-    if (!existsSync(output)) mkdirSync(output)
-    execute([process.execPath, benchPath('peers/same.mjs'), expected, output])
-    return measurement
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
-  }
+const WORKLOADS = {
+  wordcount: (options: Options): Findings =>
+    againstPeers({ job: 'wordcount', unit: 'tweets', records: options.tweets }, options),
+  congestion: (options: Options): Findings =>
+    againstPeers({ job: 'congestion', unit: 'reports', records: options.reports }, options),
+  restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
 }
-
-function workload(tweets: number): (contender: Contender) => Measurement {
-  const input = generate(tweets)
-  const expected = join(CACHE, `counts-${tweets}.ndjson`)
-  execute(floor.command({ input, output: expected, scratch: CACHE }))
-  return (contender) => runChecked(contender, input, expected)
-}
-
-function race(tweets: number, rounds: number, contenders: Contender[]): Results {
-  console.error(`Preparing ${tweets.toLocaleString('en')} tweets in ${CACHE}`)
-  const [warmUp, tenLines, full] = [workload(1000), workload(10), workload(tweets)]
-  // Flink's first run installs it and compiles its job, which must not be timed.
-  for (const contender of contenders) warmUp(contender)
-
-  const results: Results = { tweets, rounds: new Map(contenders.map((each) => [each, []])) }
-  for (let round = 1; round <= rounds; round++) {
-    // Taking turns spreads the machine's noise over all of them.
-    for (const contender of contenders) {
-      const { seconds, peakRssMib } = full(contender)
-      results.rounds.get(contender)!.push({ seconds, peakRssMib, tenLineSeconds: tenLines(contender).seconds })
-      console.error(`Round ${round}, ${contender.name}: ${seconds.toFixed(2)} s, ${peakRssMib.toFixed(0)} MiB`)
-    }
-  }
-  return results
-}
+const NAMES = Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[]
 
 const options = new Command('npm run bench --')
-  .description('Runs the word count on Watershed, a plain loop (the floor) and Flink. Exits 1 if a target is missed.')
-  .option('--tweets <count>', 'size of the input; the targets are set for the default', positive, 1_000_000)
+  .description(
+    'Measures Watershed beside its peers. Exits 1 if a target is missed; they are set for the default sizes.',
+  )
+  .addOption(new Option('--only <workloads...>', 'run these and no others').choices(NAMES))
+  .option('--tweets <count>', "size of the word count's input", positive, 1_000_000)
+  .option('--reports <count>', "size of the congestion job's input", positive, 4_000_000)
+  .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
   .option('--rounds <count>', 'runs of each contender', positive, 3)
-  .option('--no-flink', 'leave out Flink, and with it the targets')
+  .option('--no-flink', 'leave out Flink, and the targets that need it')
   .parse()
-  .opts<{ tweets: number; rounds: number; flink: boolean }>()
+  .opts<Options>()
 
 mkdirSync(CACHE, { recursive: true })
 process.env.FLINK_PREFIX ??= join(CACHE, 'flink-env')
-const results = race(options.tweets, options.rounds, [watershed, floor, ...(options.flink ? flinks : [])])
-
-console.log(
-  `${options.tweets.toLocaleString('en')} tweets; ${cpus().length} × ${cpus()[0]?.model}; Node.js ${process.version}`,
-)
-console.log(tableOf(results))
-console.log("Every output equals the floor's.")
-for (const { target, measured, met } of options.flink ? judge(results) : []) {
-  console.log(`${met ? 'met   ' : 'MISSED'} ${target}: ${measured}`)
-  if (!met) process.exitCode = 1
+console.log(`${cpus().length} × ${cpus()[0]?.model}; Node.js ${process.version}`)
+for (const name of options.only ?? NAMES) {
+  const { text, verdicts } = await WORKLOADS[name](options)
+  console.log(`\n${text}`)
+  for (const { target, measured, met } of verdicts) {
+    console.log(`${met ? 'met   ' : 'MISSED'} ${target}: ${measured}`)
+    if (!met) process.exitCode = 1
+  }
 }

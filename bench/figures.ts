@@ -1,0 +1,36 @@
+import Table from 'cli-table3'
+
+export interface Verdict {
+  target: string
+  measured: string
+  met: boolean
+}
+
+/** What a workload has found. */
+export interface Findings {
+  text: string
+  verdicts: Verdict[]
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b)
+  const middle = (sorted.length - 1) / 2
+  return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2
+}
+
+export function withSpread(values: number[], digits = 0): string {
+  const shown = (value: number): string =>
+    value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits })
+  return `${shown(median(values))} (${shown(Math.min(...values))}–${shown(Math.max(...values))})`
+}
+
+/** Each row is a contender's name and its figures. */
+export function tableOf(titles: string[], rows: string[][]): string {
+  const table = new Table({
+    head: ['median (range)', ...titles],
+    colAligns: ['left', ...titles.map(() => 'right' as const)],
+    style: { head: [], border: [], compact: true },
+  })
+  table.push(...rows)
+  return table.toString()
+}
