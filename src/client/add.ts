@@ -14,7 +14,7 @@ import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
 import type { Store, View } from '../store/store.js'
 import { headOf, runtimeOf, type Session } from './session.js'
-import { startingAt, startPlace } from './start-place.js'
+import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
 import type { AddResult, ModuleFile } from './types.js'
 
 /** `run` starts its modules at once and ends when they have, so it needs no trial and allows no unwritten input. */
@@ -69,7 +69,9 @@ export async function addInspected(
     await attempt(await Promise.all(modules.map((spec) => trialOf(session.store, spec, current(spec), purpose))))
     const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
     const revive = modules.map(({ name }) => name).filter((name) => runtimeOf(view, name)?.terminated)
-    return { code, modules, streams, revive }
+    const kept = await withinKeptHistory(session.store, { modules })
+    warnings.push(...kept.warnings)
+    return { code, modules: kept.modules, streams, revive }
   })
   return result
 }

@@ -5,7 +5,7 @@ import { deadStreamOf, type ModuleSpec } from '../model/catalog.js'
 import { UsageError } from '../model/errors.js'
 import { BEGINNING } from '../model/log.js'
 import { headOf, runtimeOf, type Session, specOf } from './session.js'
-import { startingAt, startPlace } from './start-place.js'
+import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
 import type { ResetOptions } from './types.js'
 
 export async function pause(session: Session, module: string): Promise<void> {
@@ -84,7 +84,12 @@ export async function reset(
       }
     }
     done = { modules: reach.modules.map((spec) => spec.name), streams: reach.streams }
-    return { modules: await Promise.all(reach.modules.map(restarted)), reset: done.modules, clear: done.streams }
+    const change = {
+      modules: await Promise.all(reach.modules.map(restarted)),
+      reset: done.modules,
+      clear: done.streams,
+    }
+    return { ...change, modules: (await withinKeptHistory(session.store, change)).modules }
   })
   return done
 }

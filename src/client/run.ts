@@ -24,7 +24,7 @@ export async function run(
   const opening = await session.view()
   const paused = specsIn(opening).find((spec) => spec.paused)
   if (paused) throw new UsageError(`Module "${paused.name}" is paused. Go on with "watershed resume ${paused.name}".`)
-  const print = printer(session, before, opening, options)
+  const { print, readers } = printer(session, before, opening, options)
 
   const over = new AbortController()
   let failure: WatershedError | undefined
@@ -32,7 +32,7 @@ export async function run(
     failure ??= new WatershedError(`Module "${module}" failed. ${message}`)
     over.abort()
   }
-  const host = await Host.start(session.store, { only, onFailure })
+  const host = await Host.start(session.store, { only, onFailure, readers })
   session.hosts.add(host)
   void host.stopped.then(() => over.abort())
   let finished = false
@@ -80,14 +80,19 @@ async function hasDrained(session: Session, view: View, specs: ModuleSpec[]): Pr
   return open.length === 0
 }
 
-function printer(session: Session, before: View, opening: View, { print }: RunOptions): (view: View) => Promise<void> {
+function printer(
+  session: Session,
+  before: View,
+  opening: View,
+  { print }: RunOptions,
+): { print(view: View): Promise<void>; readers: Scan[] } {
   const known = opening.heads.map((head) => head.stream)
   const scans = [...new Set(print?.streams)].map((stream) => {
     if (!known.includes(stream))
       throw new UsageError(`There is no stream "${stream}" to print.${didYouMean(stream, known)}`)
     return { stream, scan: new Scan(session.store, stream, headOf(before, stream).offset) }
   })
-  return async (view) => {
+  const printNew = async (view: View): Promise<void> => {
     for (const { stream, scan } of scans) {
       for await (const { batch, rows } of scan.upTo(headOf(view, stream))) {
         const read = batch.records()
@@ -97,6 +102,7 @@ function printer(session: Session, before: View, opening: View, { print }: RunOp
       }
     }
   }
+  return { print: printNew, readers: scans.map(({ scan }) => scan) }
 }
 
 async function tally(
@@ -111,6 +117,7 @@ async function tally(
     for (const { name: module } of specs) {
       const stream = streamOf(module)
       const scan = new Scan(session.store, stream, headOf(before, stream).offset)
+      scan.mayStartLater = true
       for await (const { batch, rows } of scan.upTo(headOf(after, stream))) {
         found.push({ module, stream, count: added(stream), first: batch.records()(rows[0]!) })
         break

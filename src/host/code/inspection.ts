@@ -49,20 +49,32 @@ export class Inspection {
       const code = createHash('sha256').update(bundles[index]!).digest('hex')
       inspected.code[code] = bundles[index]!
       const definitions = await load(file, await link(bundles[index]!, code))
-      for (const definition of definitions) {
-        if (definition.kind === 'stream') continue
-        if (this.definitions.has(definition.name)) {
-          throw new UsageError(`Two modules are named "${definition.name}", one of them in ${file}. Rename one.`)
-        }
-        this.definitions.set(definition.name, definition)
-        inspected.drafts.push(draftOf(definition, { code, file, directory }, args))
-      }
-      for (const { time } of streamsOf(definitions)) if (time !== undefined) await timeReaderFor(time)
-      inspected.streams.push(...streamSpecsOf(definitions, code, file))
+      const { drafts, streams } = await this.describe(definitions, { code, file, directory }, args)
+      inspected.drafts.push(...drafts)
+      inspected.streams.push(...streams)
     }
     const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
     if (Object.keys(args).length > 0) refuseMisspeltArgs(args, declared, bundles)
     return inspected
+  }
+
+  /** Takes in the definitions of one file. */
+  async describe(
+    definitions: Definition[],
+    place: Pick<ModuleSpec, 'code' | 'file' | 'directory'>,
+    args: Args,
+  ): Promise<Pick<Inspected, 'drafts' | 'streams'>> {
+    const drafts: Draft[] = []
+    for (const definition of definitions) {
+      if (definition.kind === 'stream') continue
+      if (this.definitions.has(definition.name)) {
+        throw new UsageError(`Two modules are named "${definition.name}", one of them in ${place.file}. Rename one.`)
+      }
+      this.definitions.set(definition.name, definition)
+      drafts.push(draftOf(definition, place, args))
+    }
+    for (const { time } of streamsOf(definitions)) if (time !== undefined) await timeReaderFor(time)
+    return { drafts, streams: streamSpecsOf(definitions, place.code, place.file) }
   }
 
   async attempt(trials: Trial[]): Promise<void> {

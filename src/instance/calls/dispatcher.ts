@@ -129,6 +129,7 @@ export class Dispatcher {
     const call = this.callFor(batch[0]!.delivery, batch[0]!.row, shared, pool)
     const causes = batch.map(({ delivery, row }) => delivery.causeOf(row))
     call.batch = batch
+    if (batch.length > 1) call.origin = batch[0]!.delivery.input.batchOrigin
     call.cell = this.singleCell()
     call.time = causes.reduce((latest, { time }) => Math.max(latest, time), call.time)
     call.late = causes.every(({ late }) => late)

@@ -22,6 +22,7 @@ export interface OpenInput {
   options: InputOptions
   filter: CompiledFilter | undefined
   origin: Origin
+  batchOrigin: Origin
   /** For records that were written from outside before the stream had a `time`. */
   readTime: TimeReader | undefined
 }

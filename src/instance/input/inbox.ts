@@ -55,6 +55,7 @@ export class Inbox {
         options,
         filter,
         origin: { kind: 'record', stream },
+        batchOrigin: { kind: 'record', stream, batch: true },
         readTime: timeReaders[index],
       }
     })

@@ -13,8 +13,8 @@ export const NESTED = 5
 
 /** What led to a record. Each run of records adds a number to it. */
 export type Origin =
-  /** The number is the offset of the input record. */
-  | { kind: 'record'; stream: string }
+  /** The number is the offset of the input record; with `batch`, of the first of several. */
+  | { kind: 'record'; stream: string; batch?: true }
   /** The number is the sequence of the announcement's entry. */
   | { kind: 'announcement'; stream: string }
   /** The number is the line, or 0 if the source gives none. */
