@@ -13,6 +13,7 @@ import { didYouMean, UsageError } from '../model/errors.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
 import type { Store, View } from '../store/store.js'
+import { setFirstWatermarks } from './first-watermark.js'
 import { headOf, runtimeOf, type Session } from './session.js'
 import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
 import type { AddResult, ModuleFile } from './types.js'
@@ -30,7 +31,15 @@ export async function addFiles(
   const request = { files: pathsOf(files), args: storedCopyOf(args), directory: process.cwd() }
   const inspector = new Inspector()
   try {
-    return await addInspected(session, await inspector.inspect(request), purpose, (trials) => inspector.attempt(trials))
+    const inspected = await inspector.inspect(request)
+    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials))
+    // A run ends such streams, which closes their windows.
+    if (purpose === 'add')
+      await setFirstWatermarks(
+        session,
+        inspected.streams.map(({ name }) => name),
+      )
+    return result
   } finally {
     await inspector.close()
   }

@@ -130,6 +130,23 @@ interface Counted {
   time: number
 }
 
+/** The record has been added whatever becomes of the result. Failing with it would leave the window to fail on every later one. */
+function closeInPassing(definition: WindowDefinition, context: CallContext, window: Open): unknown {
+  const call = CallContext.callOf(context)
+  const facts = { hook: 'result', key: context.key, ...window, total: deepCopy(window.total) }
+  const setAside = (error: unknown): void => {
+    call.held = undefined
+    call.surroundings.outbox.undo()
+    call.surroundings.outbox.addDead(null, error, facts)
+  }
+  try {
+    const outcome = result(definition, context, window)
+    return outcome instanceof Promise ? outcome.catch(setAside) : undefined
+  } catch (error) {
+    return setAside(error)
+  }
+}
+
 function countHooks(definition: WindowDefinition, size: number, every: number): Hooks {
   return {
     firstState: (): Counted => ({ seen: 0, covered: 0, open: [], time: Number.NaN }),
@@ -148,7 +165,7 @@ function countHooks(definition: WindowDefinition, size: number, every: number): 
       }
       if (open[0]?.end !== state.seen) return undefined
       state.covered = state.seen
-      return result(definition, context, open.shift()!)
+      return closeInPassing(definition, context, open.shift()!)
     },
     onEnd(_, context) {
       const state = context.state as Counted
