@@ -46,6 +46,9 @@ export interface Watershed {
   /** Resolves when every module that is not paused has caught up. */
   wait(options?: types.WaitOptions): Promise<void>
 
+  /** Copies the store, as it is at one moment, to a file for `restoreWatershed`. Hosts and writers go on meanwhile. */
+  backup(file: string, options?: types.BackupOptions): Promise<types.BackupResult>
+
   /** Runs modules in this process. Installs no signal handlers. */
   startHost(options?: types.HostOptions): Promise<types.RunningHost>
   /** Stops this machine's hosts at a commit, and resolves to their names once they have gone. */

@@ -5,7 +5,9 @@ const signal: Rule = { expected: 'an AbortSignal', accepts: (value) => value ins
 
 const RULES = {
   openWatershed: { store: is.text, create: is.boolean },
-  write: { idempotencyKey: is.text },
+  restoreWatershed: { store: is.text, overwrite: is.boolean, acceptDamage: is.boolean },
+  backup: { overwrite: is.boolean },
+  write: { idempotencyKey: is.text, signal, onHeld: is.function },
   read: {
     filter: { ...is.object, expected: 'a MongoDB query object' },
     from,

@@ -1,10 +1,12 @@
-import { checkValue, required, streamRef, wholeNumber } from '../define/check.js'
+import { checkValue, is, required, streamRef, wholeNumber } from '../define/check.js'
 import { nameOf } from '../define/stream.js'
 import type { StreamRef } from '../define/types.js'
 import { Host } from '../host/host.js'
+import { sweepAfterRun } from '../host/upkeep/sweep.js'
 import { openStore } from '../store/open.js'
 import { addFiles } from './add.js'
 import type { Watershed } from './api.js'
+import { backup, restore } from './backup.js'
 import { checkCall } from './call-rules.js'
 import { pause, remove, reset, resume, scale, stopHosts } from './control.js'
 import { readStream } from './read.js'
@@ -15,14 +17,23 @@ import { allStates, stateOfKey } from './state.js'
 import { statusOf } from './status.js'
 import { streamsOf } from './streams.js'
 import { trace } from './trace.js'
-import type { OpenOptions, ReadOptions } from './types.js'
+import type { OpenOptions, ReadOptions, RestoreOptions, RestoreResult } from './types.js'
 import { wait } from './wait.js'
 import { Writer } from './write.js'
 
 export async function openWatershed(options: OpenOptions = {}): Promise<Watershed> {
   checkCall('openWatershed', options)
-  const location = options.store ?? (process.env.WATERSHED_STORE || '.watershed')
-  return watershedOn(new Session(await openStore(location, { create: options.create })))
+  return watershedOn(new Session(await openStore(locationOf(options), { create: options.create })))
+}
+
+export async function restoreWatershed(file: string, options: RestoreOptions = {}): Promise<RestoreResult> {
+  checkValue('The call to restoreWatershed', 'file', file, required(is.text))
+  checkCall('restoreWatershed', options)
+  return restore(file, locationOf(options), options)
+}
+
+function locationOf({ store }: { store?: string }): string {
+  return store ?? (process.env.WATERSHED_STORE || '.watershed')
 }
 
 export function watershedOn(session: Session): Watershed {
@@ -51,7 +62,7 @@ export function watershedOn(session: Session): Watershed {
     async write(stream, records, options = {}) {
       checkValue('The call to write', 'stream', stream, required(streamRef))
       checkCall('write', options)
-      return tracked(writer.write(stream, records, options.idempotencyKey))
+      return tracked(writer.write(stream, records, options))
     },
     read: read as Watershed['read'],
     async add(files, options = {}) {
@@ -60,7 +71,9 @@ export function watershedOn(session: Session): Watershed {
     },
     async run(files, options = {}) {
       checkCall('run', options)
-      return run(session, files, options)
+      const result = await run(session, files, options)
+      if (result.finished && closed === undefined) await tracked(sweepAfterRun(session.store))
+      return result
     },
     remove: (module) => remove(session, module),
     pause: (module) => pause(session, module),
@@ -89,6 +102,11 @@ export function watershedOn(session: Session): Watershed {
       checkCall('wait', options)
       return wait(session, options)
     },
+    async backup(file, options = {}) {
+      checkValue('The call to backup', 'file', file, required(is.text))
+      checkCall('backup', options)
+      return tracked(backup(session, file, options))
+    },
     async startHost(options = {}) {
       checkCall('startHost', options)
       session.refuseIfClosed()
@@ -99,6 +117,7 @@ export function watershedOn(session: Session): Watershed {
     },
     stop: () => stopHosts(session),
     close() {
+      writer.stopHolding()
       closed ??= Promise.all(pending).then(() => session.close())
       return closed
     },

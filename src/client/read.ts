@@ -1,11 +1,11 @@
 import { type CompiledFilter, compileFilter } from '../filter/compile.js'
-import { didYouMean, UsageError } from '../model/errors.js'
+import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
 import type { LooseRecord } from '../records/record.js'
 import type { Store, View } from '../store/store.js'
 import { type Found, Scan } from './scan.js'
 import { headOf, type Session } from './session.js'
-import { startPlace } from './start-place.js'
+import { deletedHistory, startPlace } from './start-place.js'
 import type { ReadOptions, RecordWithMeta } from './types.js'
 
 const FIRST_WINDOW_RECORDS = 4096
@@ -18,7 +18,7 @@ export async function* readStream(
   options: ReadOptions,
 ): AsyncGenerator<LooseRecord> {
   const { store } = session
-  const { from = 'beginning', last, follow, meta, signal } = options
+  const { from, last, follow, meta, signal } = options
   const view = await opening
   const filter = options.filter && compileFilter(options.filter)
   const head = headOf(view, stream)
@@ -30,9 +30,16 @@ export async function* readStream(
       ) || ' "watershed streams" lists them.'
     throw new UsageError(`There is no stream "${stream}".${hint}`)
   }
-  const { start, startAt } = await startPlace(store, view, stream, from)
-  const first = last === undefined ? start.offset : await offsetOfLast(store, head, start.offset, last, filter)
-  const scan = new Scan(store, stream, first, filter, startAt)
+  const { start, startAt } = await startPlace(store, view, stream, from ?? 'beginning')
+  const floor = Math.max(start.offset, head.firstOffset)
+  const ofLast = last === undefined ? undefined : await offsetOfLast(store, head, floor, last, filter)
+  if (from !== undefined && ofLast === undefined && start.offset < floor) {
+    throw new WatershedError(
+      `${await deletedHistory(store, head)} Leave out "from" to start at the oldest record that is kept, or give a later time.`,
+    )
+  }
+  const scan = new Scan(store, stream, ofLast ?? floor, filter, startAt)
+  scan.mayStartLater = from === undefined
   let left = options.limit ?? Number.POSITIVE_INFINITY
   if (left === 0) return
   try {
@@ -45,6 +52,7 @@ export async function* readStream(
           if (--left === 0) return
         }
       }
+      scan.mayStartLater = false
     }
   } catch (error) {
     if (!(follow && session.closed)) throw error
@@ -62,19 +70,23 @@ function withMeta({ entry, batch }: Found, row: number, record: LooseRecord): Re
   }
 }
 
-/** Where the last so many matching records start. It looks back in growing windows, so a near answer is cheap. */
+/**
+ * Where the last so many matching records start, if there are so many.
+ * It looks back in growing windows, so a near answer is cheap.
+ */
 async function offsetOfLast(
   store: Store,
   head: Head,
   floor: number,
   last: number,
   filter?: CompiledFilter,
-): Promise<number> {
-  if (filter === undefined || last === 0) return Math.max(floor, head.offset - last)
+): Promise<number | undefined> {
+  if (filter === undefined || last === 0) return head.offset - last >= floor ? head.offset - last : undefined
   let missing = last
   for (let end = head.offset, window = FIRST_WINDOW_RECORDS; end > floor; end -= window, window *= 2) {
     let offsets: number[] = []
     const scan = new Scan(store, head.stream, Math.max(floor, end - window), filter)
+    scan.mayStartLater = true
     for await (const { entry, rows } of scan.upTo({ seq: head.seq, offset: end })) {
       for (const row of rows) if (entry.offset + row < end) offsets.push(entry.offset + row)
       if (offsets.length > 2 * missing) offsets = offsets.slice(-missing)
@@ -82,5 +94,5 @@ async function offsetOfLast(
     if (offsets.length >= missing) return offsets.at(-missing)!
     missing -= offsets.length
   }
-  return floor
+  return undefined
 }

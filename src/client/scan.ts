@@ -4,6 +4,7 @@ import { limits } from '../model/limits.js'
 import type { Entry, Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store } from '../store/store.js'
+import { headOf } from './session.js'
 
 /** The rows of one entry that a reader asked for. */
 export interface Found {
@@ -14,13 +15,16 @@ export interface Found {
 
 /** Reads on through a stream from a record's offset. */
 export class Scan {
-  private seq: number | undefined
+  /** Until it has read an entry, it passes over what retention has deleted, where it would otherwise fail. */
+  mayStartLater = false
+  /** Of the next entry to read, once that is known. */
+  seq: number | undefined
   /** Where the entry at `seq` must start, if the log is still the one that was being read. */
   private entryOffset: number | undefined
 
   constructor(
     private readonly store: Store,
-    private readonly stream: string,
+    readonly stream: string,
     private readonly offset: number,
     private readonly filter?: CompiledFilter,
     private readonly storedFrom = 0,
@@ -28,11 +32,16 @@ export class Scan {
 
   async *upTo(head: Pick<Head, 'seq' | 'offset'>): AsyncGenerator<Found> {
     const { store, stream } = this
-    if (this.seq === undefined && head.offset <= this.offset) return
+    if (this.seq === undefined && head.offset <= this.offset) {
+      if (head.offset === this.offset) this.seq = head.seq
+      return
+    }
     this.seq ??= await store.locate(stream, { offset: this.offset })
     if (head.seq < this.seq) throw this.emptied()
     while (this.seq < head.seq) {
-      const entries = await store.read(stream, this.seq, limits.readBytesMax)
+      const entries = await store.read(stream, this.seq, limits.readBytesMax).catch((error) => this.passTrimmed(error))
+      if (entries === undefined) continue
+      this.mayStartLater = false
       if (entries[0]?.offset !== (this.entryOffset ?? entries[0]?.offset ?? -1)) throw this.emptied()
       for (const entry of entries) {
         if (entry.seq >= head.seq || entry.offset >= head.offset + Number(entry.count === 0)) return
@@ -42,6 +51,21 @@ export class Scan {
         if (found && found.rows.length > 0) yield found
       }
     }
+  }
+
+  /** Moves on to the oldest entry that is kept, if that is why a read failed and no record is missed by it. */
+  private async passTrimmed(error: unknown): Promise<undefined> {
+    const { firstSeq, firstOffset } = headOf(await this.store.view(), this.stream)
+    if (this.seq! >= firstSeq) throw error
+    const wanted = this.entryOffset ?? this.offset
+    if (wanted < firstOffset && !this.mayStartLater) {
+      throw new WatershedError(
+        `Retention deleted offsets ${wanted} to ${firstOffset - 1} of the stream "${this.stream}" before they were read. ` +
+          'Read it again to go on from the oldest record that is kept, or have it retain more.',
+      )
+    }
+    this.seq = firstSeq
+    return undefined
   }
 
   private open(entry: Entry): Found {

@@ -1,8 +1,10 @@
 import { UNKNOWN_TYPE } from '../host/code/structure.js'
 import { consumersOf } from '../manager/graph.js'
+import { WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store, View } from '../store/store.js'
+import { headOf } from './session.js'
 import type { StreamStatus } from './types.js'
 
 const SAMPLE_PLACES = 8
@@ -19,7 +21,7 @@ export async function streamsOf(store: Store, { catalog, heads }: View): Promise
     const named = consumers.length > 0 || spec?.code || catalog.modules.some((module) => module.outputs.includes(name))
     // Every module has a stream for dead letters, which is of no interest until it holds one.
     if (head.offset === 0 && !named) continue
-    const inferred = await inferStructure(store, head)
+    const { inferred, firstStoredAt, damage } = await sample(store, head)
     const declared = Object.entries(spec?.structure ?? {}).map(([field, type]) => [
       field,
       // JSON Schema has no word for a date or a bigint.
@@ -27,8 +29,13 @@ export async function streamsOf(store: Store, { catalog, heads }: View): Promise
     ])
     streams.push({
       name,
-      records: head.offset,
+      records: head.offset - head.firstOffset,
       bytes: head.bytes,
+      firstOffset: head.firstOffset,
+      firstStoredAt,
+      retain: spec?.retain ?? 'forever',
+      maxLag: spec?.maxLag ?? null,
+      ...(damage === undefined ? {} : { damage }),
       structure: Object.fromEntries(spec?.structure ? declared : inferred),
       structureFrom: spec?.structure ? 'schema' : 'records',
       producers: head.producers.map((producer) => producer.module),
@@ -40,34 +47,62 @@ export async function streamsOf(store: Store, { catalog, heads }: View): Promise
   return streams
 }
 
+interface Sample extends Pick<StreamStatus, 'firstStoredAt' | 'damage'> {
+  inferred: Map<string, string>
+}
+
 /** From records at a few places along the stream, the first and the last among them. */
-async function inferStructure(store: Store, head: Head): Promise<Map<string, string>> {
-  const fields = new Map<string, { types: Set<string>; count: number }>()
-  let sampled = 0
+async function sample(store: Store, { stream, offset, firstOffset }: Head): Promise<Sample> {
+  const survey = new FieldSurvey()
+  let firstStoredAt: Date | null = null
+  let damage: string | undefined
   let nextSeq = 0
-  for (let place = 0; place < SAMPLE_PLACES && head.offset > 0; place++) {
-    const seq = await store.locate(head.stream, {
-      offset: Math.floor(((head.offset - 1) * place) / (SAMPLE_PLACES - 1)),
-    })
-    for (const entry of seq < nextSeq ? [] : await store.read(head.stream, seq, SAMPLE_BYTES)) {
-      nextSeq = entry.seq + 1
-      if (entry.count === 0) continue
-      const read = Batch.of(head.stream, entry).records()
-      for (let row = 0; row < entry.count; row += Math.ceil(entry.count / SAMPLE_RECORDS), sampled++) {
-        for (const [name, value] of Object.entries(read(row))) {
-          if (!fields.has(name) && fields.size < FIELDS_MAX) fields.set(name, { types: new Set(), count: 0 })
-          const field = fields.get(name)
-          if (field) field.count++
-          field?.types.add(typeNameOf(value))
-        }
+  for (let place = 0; place < SAMPLE_PLACES && offset > firstOffset; place++) {
+    const at = firstOffset + Math.floor(((offset - firstOffset - 1) * place) / (SAMPLE_PLACES - 1))
+    const seq = await store.locate(stream, { offset: at })
+    try {
+      for (const entry of seq < nextSeq ? [] : await store.read(stream, seq, SAMPLE_BYTES)) {
+        nextSeq = entry.seq + 1
+        if (entry.count === 0) continue
+        firstStoredAt ??= new Date(entry.storedAt)
+        survey.add(Batch.of(stream, entry))
+      }
+    } catch (error) {
+      if (!(error instanceof WatershedError)) throw error
+      // Retention may have taken the entry since the view, which is no damage.
+      if (seq >= headOf(await store.view(), stream).firstSeq) damage ??= error.message
+    }
+  }
+  return { inferred: survey.structure(), firstStoredAt, damage }
+}
+
+class FieldSurvey {
+  private readonly fields = new Map<string, { types: Set<string>; count: number }>()
+  private sampled = 0
+
+  add(batch: Batch): void {
+    const { fields } = this
+    const read = batch.records()
+    for (let row = 0; row < batch.rows; row += Math.ceil(batch.rows / SAMPLE_RECORDS), this.sampled++) {
+      for (const [name, value] of Object.entries(read(row))) {
+        if (!fields.has(name) && fields.size < FIELDS_MAX) fields.set(name, { types: new Set(), count: 0 })
+        const field = fields.get(name)
+        if (field) field.count++
+        field?.types.add(typeNameOf(value))
       }
     }
   }
-  const nullLast = (types: Set<string>): string[] =>
-    [...types].sort((a, b) => Number(a === 'null') - Number(b === 'null'))
-  return new Map(
-    [...fields].map(([name, { types, count }]) => [name, nullLast(types).join(' | ') + (count < sampled ? '?' : '')]),
-  )
+
+  structure(): Map<string, string> {
+    const nullLast = (types: Set<string>): string[] =>
+      [...types].sort((a, b) => Number(a === 'null') - Number(b === 'null'))
+    return new Map(
+      [...this.fields].map(([name, { types, count }]) => [
+        name,
+        nullLast(types).join(' | ') + (count < this.sampled ? '?' : ''),
+      ]),
+    )
+  }
 }
 
 function typeNameOf(value: unknown): string {

@@ -1,5 +1,5 @@
 import type { Args, Duration, Filter, From } from '../define/types.js'
-import type { ModuleKind } from '../model/catalog.js'
+import type { ModuleKind, Retention } from '../model/catalog.js'
 import type { LooseRecord } from '../records/record.js'
 
 export interface OpenOptions {
@@ -55,6 +55,7 @@ export interface RunningHost {
 
 export interface ReadOptions {
   filter?: Filter
+  /** The default is the oldest record that is kept. A place that retention has deleted is an error. */
   from?: From
   /** Start with the last so many matching records. */
   last?: number
@@ -76,8 +77,38 @@ export interface RecordWithMeta<R = LooseRecord> {
 }
 
 export interface WriteOptions {
-  /** A second write to the stream with the same key writes nothing. */
+  /** A second write to the stream with the same key, within 7 days, writes nothing. */
   idempotencyKey?: string
+  /** Gives up a write that the stream's `maxLag` is holding back. Nothing of it is stored. */
+  signal?: AbortSignal
+  /** Called if the stream's `maxLag` holds the write back, with the module that is behind. */
+  onHeld?(consumer: string): void
+}
+
+export interface BackupOptions {
+  /** Replaces the file if it exists. */
+  overwrite?: boolean
+}
+
+export interface BackupResult {
+  file: string
+  bytes: number
+}
+
+export interface RestoreOptions {
+  /** The folder to restore into. The default is `WATERSHED_STORE`, else `.watershed`. */
+  store?: string
+  /** Replaces the store that is there, unless it is in use. */
+  overwrite?: boolean
+  /** Restores a backup in which some batches or states are damaged. Reading those still fails. */
+  acceptDamage?: boolean
+}
+
+export interface RestoreResult {
+  modules: number
+  records: number
+  /** What `acceptDamage` let through. */
+  damage: string[]
 }
 
 export interface ResetOptions {
@@ -125,8 +156,16 @@ export interface ModuleStatus {
 
 export interface StreamStatus {
   name: string
+  /** Of what is kept. */
   records: number
   bytes: number
+  /** The offset of the oldest record that is kept, which is also how many retention has deleted. */
+  firstOffset: number
+  firstStoredAt: Date | null
+  retain: 'forever' | Retention
+  maxLag: number | null
+  /** Set if a batch that was sampled for `structure` is damaged. */
+  damage?: string
   /** Field names to type names, such as `string` or `number | null`. A field that may be absent ends in `?`. */
   structure: Record<string, string>
   structureFrom: 'schema' | 'records'

@@ -4,6 +4,7 @@ import { nameOf } from '../define/stream.js'
 import { durationMs } from '../define/time.js'
 import type { Stream, StreamRef } from '../define/types.js'
 import { linkedCode } from '../host/code/stored.js'
+import { laggardIn } from '../host/upkeep/back-pressure.js'
 import { loadDefinitions, streamIn } from '../instance/load.js'
 import { applySchema } from '../instance/output/schema.js'
 import { UsageError, ValueError } from '../model/errors.js'
@@ -13,6 +14,7 @@ import type { Origin } from '../records/batch/format.js'
 import { isPlainObject } from '../records/record.js'
 import type { OutsideWrite, View, WriteResult } from '../store/store.js'
 import { headOf, type Session } from './session.js'
+import type { WriteOptions } from './types.js'
 
 const OUTSIDE: Origin = { kind: 'outside' }
 
@@ -20,13 +22,21 @@ const OUTSIDE: Origin = { kind: 'outside' }
 export class Writer {
   /** By bundle and stream. A loaded module stays in memory in any case. */
   private readonly definitions = new Map<string, Promise<Stream | undefined>>()
+  /** By stream: resolves once every write that is held back so far has been let through or given up. */
+  private readonly queues = new Map<string, Promise<unknown>>()
+  private readonly closing = new AbortController()
 
   constructor(private readonly session: Session) {}
+
+  /** Lets the writes that are held back through, so that a close need not wait for a consumer. */
+  stopHolding(): void {
+    this.closing.abort()
+  }
 
   async write(
     ref: StreamRef,
     records: Iterable<unknown> | AsyncIterable<unknown>,
-    idempotencyKey?: string,
+    options: WriteOptions,
   ): Promise<WriteResult> {
     if (
       typeof records !== 'object' ||
@@ -37,13 +47,14 @@ export class Writer {
     }
     const { store } = this.session
     const stream = nameOf(ref)
-    const view = await this.session.view()
+    const { idempotencyKey } = options
+    const view = await this.viewWithRoom(stream, options)
     const { schema, time, lateness = DEFAULT_LATENESS_MS } = await this.definitionOf(ref, view)
     const readTime = time === undefined ? undefined : await timeReaderFor(time)
     let watermark = headOf(view, stream).outside?.watermark ?? Number.NEGATIVE_INFINITY
     const latenessMs = durationMs(lateness)
     const write: OutsideWrite = { writer: randomUUID(), stream, batches: [], idempotencyKey }
-    const stamp = { producer: null, rank: null, enteredAt: Date.now() }
+    const stamp = { producer: null, rank: null, enteredAt: view.now }
     let builder = newBuilder()
     let count = 0
     const stage = async (): Promise<void> => {
@@ -93,6 +104,27 @@ export class Writer {
     return result
   }
 
+  /** Waits while a consumer is further behind than `maxLag` allows. Held writes go on in the order they came. */
+  private async viewWithRoom(stream: string, { signal, onHeld }: WriteOptions): Promise<View> {
+    signal?.throwIfAborted()
+    const view = await this.session.view()
+    const laggard = laggardOf(view, stream)
+    const earlier = this.queues.get(stream)
+    if (laggard === undefined && earlier === undefined) return view
+    if (laggard !== undefined) onHeld?.(laggard)
+    const turn = Promise.resolve(earlier).then(() => this.untilRoom(stream, signal))
+    const queue = turn.catch(() => {})
+    this.queues.set(stream, queue)
+    void queue.then(() => this.queues.get(stream) === queue && this.queues.delete(stream))
+    await unlessAborted(turn, signal)
+    return this.session.view()
+  }
+
+  private async untilRoom(stream: string, signal: AbortSignal | undefined): Promise<void> {
+    const over = signal ? AbortSignal.any([signal, this.closing.signal]) : this.closing.signal
+    for await (const view of this.session.views(over)) if (laggardOf(view, stream) === undefined) return
+  }
+
   /** What the catalog says of the stream, under whatever the caller's own definition says. */
   private async definitionOf(ref: StreamRef, { catalog }: View): Promise<Partial<Stream>> {
     const stream = nameOf(ref)
@@ -109,6 +141,21 @@ export class Writer {
     }
     return { ...(await this.definitions.get(key)), ...given }
   }
+}
+
+/** With no host up nobody could catch up, and a write ahead of a run would wait for ever. */
+function laggardOf(view: View, stream: string): string | undefined {
+  if (view.hosts.length === 0) return undefined
+  return laggardIn(view, view.catalog.modules, { stream, offset: headOf(view, stream).offset })
+}
+
+function unlessAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal!.reason)
+    signal?.throwIfAborted()
+    signal?.addEventListener('abort', abort, { once: true })
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
+  })
 }
 
 function newBuilder(): BatchBuilder {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import { newGate } from '../instance/calls/rate-gate.js'
 import { HALT } from '../instance/protocol.js'
+import type { Reader } from '../manager/retention.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { type Clock, systemClock } from '../model/clock.js'
 import type { HostReport, ModuleReport } from '../model/host.js'
@@ -17,6 +18,8 @@ import { fingerprintOf, ModuleRun, type RunOwner } from './module-run.js'
 import { CallCrash } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
 import { type Spawn, spawnWorker } from './thread.js'
+import { BackPressure } from './upkeep/back-pressure.js'
+import { sweep } from './upkeep/sweep.js'
 import { awaitsTable, isQuietUpstream, tablesOf } from './upstream.js'
 import { storeHalt } from './verdicts.js'
 
@@ -24,13 +27,18 @@ export interface HostSettings {
   name?: string
   /** Runs these modules and no others. */
   only?: readonly string[]
+  /** Readers in this process that retention waits for, as it does for modules. */
+  readers?: readonly Reader[]
   /** Hears of a module's failure, which is otherwise logged. */
   onFailure?(module: string, message: string): void
   /** For running instances in this thread, on a clock that a test moves. */
   stage?: { clock: Clock; spawn: Spawn; codeOf(hash: string): Promise<string>; log(message: string): void }
 }
 
+type Chore = 'converge' | 'beat' | 'sweep' | 'halt' | 'leave'
+
 const NO_BYTES = new Uint8Array(0)
+const PULSES_PER_SWEEP = 2
 
 function logToStderr(message: string): void {
   process.stderr.write(`[watershed] ${message}\n`)
@@ -51,11 +59,13 @@ export class Host implements RunOwner {
   private readonly runs = new Map<string, ModuleRun>()
   private readonly supervised = new Set<Promise<void>>()
   private readonly failures = new Map<string, Failure>()
-  private readonly converging = new SingleFlight(() => this.converge().catch((error) => this.noteTrouble(error)))
-  private readonly beating = new SingleFlight(() => this.beat().catch((error) => this.noteTrouble(error)))
+  private readonly converging = new SingleFlight(() => this.attend('converge', this.converge()))
+  private readonly beating = new SingleFlight(() => this.attend('beat', this.beat()))
+  private readonly sweeping = new SingleFlight(() => this.attend('sweep', this.sweep()))
+  private readonly backPressure = new BackPressure()
+  private readonly troubles = new Map<Chore, string>()
   private requestStop!: () => void
   private stopping = false
-  private lastTrouble: string | undefined
 
   private constructor(
     readonly store: Store,
@@ -117,16 +127,20 @@ export class Host implements RunOwner {
       }
     }
     for (const feed of feeds) feed.pump()
-    if (outcome.kind === 'repeated' || step.progress.status === 'ended') this.refresh()
-    return undefined
+    const held = this.backPressure.hold(step, outcome)
+    // Any step may be the one that a held producer waits for.
+    if (outcome.kind === 'repeated' || step.progress.status === 'ended' || this.backPressure.holding) this.refresh()
+    return held
   }
 
   private async live(): Promise<void> {
     const unwatch = this.store.watch(({ outside }) => outside && this.refresh())
+    let pulses = 0
     let cancelPulse: () => void
     const pulse = (): void => {
       void this.beating.request()
       this.refresh()
+      if (++pulses % PULSES_PER_SWEEP === 0 && !this.stopping) void this.sweeping.request()
       cancelPulse = this.clock.after(limits.heartbeatMs, pulse)
     }
     cancelPulse = this.clock.after(limits.heartbeatMs, pulse)
@@ -137,10 +151,15 @@ export class Host implements RunOwner {
     this.committer.losePatience()
     await this.converging.idle()
     for (const run of this.runs.values()) run.stop()
+    this.backPressure.lift()
     await Promise.all(this.supervised)
     cancelPulse()
-    await this.beating.idle()
-    await this.store.leave(this.id).catch((error) => this.noteTrouble(error))
+    await Promise.all([this.beating.idle(), this.sweeping.idle()])
+    await this.attend('leave', this.store.leave(this.id))
+  }
+
+  private async sweep(): Promise<void> {
+    await sweep(this.store, this.settings.readers ?? [], () => this.stopping)
   }
 
   private async beat(): Promise<void> {
@@ -165,21 +184,23 @@ export class Host implements RunOwner {
     if (this.stopping) return
     const { only } = this.settings
     const runtimeOf = (module: string) => view.modules.find((each) => each.name === module)!
-    const wanted = view.catalog.modules.filter(
-      (spec) => !spec.paused && !isFinished(runtimeOf(spec.name)) && (only?.includes(spec.name) ?? true),
-    )
+    const hosted = view.catalog.modules.filter((spec) => only?.includes(spec.name) ?? true)
+    const wanted = hosted.filter((spec) => !spec.paused && !isFinished(runtimeOf(spec.name)))
     const fingerprints = new Map(wanted.map((spec) => [spec.name, fingerprintOf(spec, view.catalog)]))
     for (const [module, failure] of this.failures) {
       if (failure.fingerprint !== fingerprints.get(module)) this.failures.delete(module)
     }
+    const going = new Set<string>()
     for (const [module, run] of this.runs) {
       const current = run.fingerprint === fingerprints.get(module)
       if (!current || (run.epoch !== undefined && run.epoch !== runtimeOf(module).epoch)) run.stop()
+      else going.add(module)
       for (const feed of run.feeds) for (const head of view.heads) feed.grown(head.stream, head.seq)
       if (!awaitsTable(run.spec, wanted, view)) run.tablesLoaded()
       if (run.spec.time && run.spec.kind === 'module') run.noteUpstream(isQuietUpstream(run.spec, view))
       for (const feed of run.feeds) feed.pump()
     }
+    this.backPressure.review(view, hosted, going)
     const live = view.hosts.some((host) => host.id === this.id)
     for (const spec of live ? wanted : []) {
       const free = !this.runs.has(spec.name) && (runtimeOf(spec.name).host ?? this.id) === this.id
@@ -196,8 +217,7 @@ export class Host implements RunOwner {
     const { name } = run.spec
     this.runs.set(name, run)
     const error = await run.ended
-    if (error?.name === HALT)
-      await storeHalt(this.store, run.spec, error.message).catch((error) => this.noteTrouble(error))
+    if (error?.name === HALT) await this.attend('halt', storeHalt(this.store, run.spec, error.message))
     this.runs.delete(name)
     if (error instanceof CallCrash)
       this.log(`Module "${name}" starts again, to find and set aside a record. ${error.message}`)
@@ -213,8 +233,18 @@ export class Host implements RunOwner {
     this.refresh()
   }
 
-  private noteTrouble({ message }: Error): void {
-    if (message !== this.lastTrouble && message !== this.committer.trouble) this.log(message)
-    this.lastTrouble = message
+  /** Logs a failure once for as long as it lasts, however many chores meet it. */
+  private async attend(chore: Chore, work: Promise<void>): Promise<void> {
+    try {
+      await work
+      if (this.troubles.delete(chore) && chore === 'beat') this.log('The host has renewed its lease again.')
+    } catch (error) {
+      const { message } = error as Error
+      const known = message === this.committer.trouble || [...this.troubles.values()].includes(message)
+      if (chore === 'beat' && !this.troubles.has(chore))
+        this.log(`The host cannot renew its lease, so "status" may not list it. It keeps trying. ${message}`)
+      else if (!known) this.log(message)
+      this.troubles.set(chore, message)
+    }
   }
 }

@@ -12,18 +12,24 @@ import type { Fence, Progress, Step, StoredState } from '../model/step.js'
 export interface Store {
   /** The catalog, heads, instances and hosts at one moment. */
   view(): Promise<View>
-  /** False, with nothing changed, if the catalog's version is no longer `change.version`. */
+  /**
+   * False, with nothing changed, if the catalog's version is no longer `change.version`, or if an input that is new
+   * or reset would start at an entry that has been trimmed.
+   */
   changeCatalog(change: CatalogChange): Promise<boolean>
   code(hash: string): Promise<Uint8Array | undefined>
 
-  /** Entries from `seq` on, until their `weightOf` reaches `bytesMax`: at least one, if there is one. */
+  /**
+   * Entries from `seq` on, until their `weightOf` reaches `bytesMax`: at least one, if there is one.
+   * Fails if that one has been trimmed.
+   */
   read(stream: string, seq: number, bytesMax: number): Promise<Entry[]>
   /**
-   * The sequence of the entry that holds this offset, or of the first one stored at or after this time.
-   * The head's sequence if there is none. Takes logarithmic time.
+   * The sequence of the entry at a place, or the head's if there is none. Takes logarithmic time.
+   * An offset or a time that reaches back to a trimmed record gives 0, which can no longer be read.
    */
-  locate(stream: string, place: { offset: number } | { storedAt: number }): Promise<number>
-  /** Holds a batch, unseen by readers, for the `write` or `commit` that names it. */
+  locate(stream: string, place: LogPlace): Promise<number>
+  /** Holds a batch, unseen by readers, for its owner's next `write` or `commit`, which names it or drops it. */
   stage(owner: Fence | OutsideWriter, chunk: number, bytes: Uint8Array): Promise<void>
   /** Appends from outside any module, and drops the writer's chunks that it does not name. */
   write(write: OutsideWrite): Promise<WriteResult>
@@ -31,6 +37,19 @@ export interface Store {
   end(stream: string, seq: number): Promise<void>
   /** Marks a stream's outside writers idle at this watermark, if their `setAt` is still the one given (null for none). */
   idle(stream: string, setAt: number | null, watermark: number | null): Promise<void>
+
+  /**
+   * Deletes a bounded number of a stream's oldest entries, all before `seq`. Sequences, offsets, the watermark and
+   * the end stay as they are. Does nothing if the catalog's version differs. True if a further call would delete more.
+   */
+  trim(stream: string, seq: number, catalogVersion: number): Promise<boolean>
+  /**
+   * Forgets a bounded number of old idempotency keys, and gives a bounded amount of unused space back to the disk.
+   * True if a further call would do more.
+   */
+  tidy(keys: ExpiredKeys): Promise<boolean>
+  /** Copies the store as it is at one moment to a private file, while other calls go on. Resolves to its size. */
+  backup(file: string, options: { overwrite: boolean }): Promise<number>
 
   /**
    * Gives all of a module's instances to a host under one new epoch, which no earlier claim in this store has had.
@@ -78,6 +97,27 @@ export interface Store {
    */
   watch(listener: (change: { outside: boolean }) => void): () => void
   close(): Promise<void>
+}
+
+export type LogPlace =
+  /** The entry that holds this record. */
+  | { offset: number }
+  /** The first entry stored at or after this time. */
+  | { storedAt: number }
+  /** The last entry from which on there are at least so many bytes, or else the oldest. */
+  | { lastBytes: number }
+
+export interface ExpiredKeys {
+  storedBefore: number
+  /** The keys of these streams stay. */
+  except: string[]
+}
+
+export interface RestorePlan {
+  /** Replaces a store that is there, unless it is in use. */
+  overwrite: boolean
+  /** Looks the copy over before it takes its place. If this fails, nothing is changed. */
+  check(copy: Store): Promise<void>
 }
 
 export interface View {
@@ -137,7 +177,7 @@ export interface OutsideWrite extends OutsideWriter {
   stream: string
   /** Each a batch or the number of a staged chunk. With none, the write only drops the writer's chunks. */
   batches: { count: number; batch: Uint8Array | number }[]
-  /** A second write to the stream with this key appends nothing. */
+  /** A second write to the stream with this key appends nothing, until `tidy` has forgotten the key. */
   idempotencyKey?: string
   /** Makes the outside writers an active producer, whose watermark after these batches is at least this. */
   watermark?: number | null

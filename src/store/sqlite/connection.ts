@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
-import { isBusy } from './failures.js'
+import { isBusy, mayLackRoom } from './failures.js'
 import { escapeText, unescapeText } from './text.js'
 import { tuning } from './tuning.js'
 import { sleep, Turns } from './turns.js'
@@ -21,7 +21,12 @@ export class Connection {
   readonly #turns = new Turns()
   #walBytesMax: number = tuning.walBytesMax
 
-  constructor(file: string, patience: Patience) {
+  constructor(
+    file: string,
+    patience: Patience,
+    /** The store's clock. */
+    readonly now: () => number = Date.now,
+  ) {
     this.file = file
     this.#patience = patience
     // SQLite's own waiting backs off to 100 ms, and would miss the gaps that a busy writer leaves.
@@ -51,7 +56,7 @@ export class Connection {
     return this.all<Row>(sql, ...values)[0]
   }
 
-  pragma(name: 'application_id' | 'user_version' | 'data_version'): number {
+  pragma(name: 'application_id' | 'user_version' | 'data_version' | 'page_count' | 'freelist_count'): number {
     return this.get<Record<string, number>>(`PRAGMA ${name}`)![name]!
   }
 
@@ -60,12 +65,27 @@ export class Connection {
   }
 
   writing<Result>(work: () => Result): Result {
+    // It has no log, and nobody to take turns with.
+    if (this.file === ':memory:') return this.#transaction('BEGIN IMMEDIATE', work)
     this.#boundWal()
     this.#turns.beforeWrite()
     try {
       return this.retryWhileBusy(() => this.#transaction('BEGIN IMMEDIATE', work))
+    } catch (error) {
+      // The log may be what has taken the room, and only a commit that succeeds would fold it in.
+      if (mayLackRoom(error)) this.emptyWal()
+      throw error
     } finally {
       this.#turns.afterWrite()
+    }
+  }
+
+  /** Folds the log into the database and cuts both files to size, unless a reader or the disk is in the way. */
+  emptyWal(): void {
+    try {
+      this.get('PRAGMA wal_checkpoint(TRUNCATE)')
+    } catch (error) {
+      if (!mayLackRoom(error) && !isBusy(error)) throw error
     }
   }
 

@@ -36,6 +36,16 @@ export function isBusy(error: unknown): boolean {
   return code === BUSY || code === PROTOCOL
 }
 
+export function isDamage(error: unknown): boolean {
+  return resultCodeOf(error) === CORRUPT
+}
+
+/** A quota or a limit on file size shows as an I/O error. */
+export function mayLackRoom(error: unknown): boolean {
+  const code = resultCodeOf(error)
+  return code === FULL || code === IOERR
+}
+
 export function notAStore(file: string): UsageError {
   return new UsageError(`The file "${file}" is not a Watershed store. Move it away, or give another folder.`)
 }
@@ -59,7 +69,7 @@ function diagnose(code: number): [fact: string, remedy: string] {
     case IOERR:
       return ['could not read or write its disk', 'Check the disk, its free space and any quota or file size limit.']
     case CORRUPT:
-      return ['is damaged', 'Restore it from a copy.']
+      return ['is damaged', 'Restore it from a backup.']
     case PERM:
     case READONLY:
     case CANTOPEN:

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, statSync, writeFileSync } from 'node:fs
 import { dirname, join } from 'node:path'
 import { reportOf, UsageError, WatershedError } from '../../model/errors.js'
 
-const DATABASE_NAME = 'watershed.db'
+export const DATABASE_NAME = 'watershed.db'
 
 /**
  * The path of the database in a store's folder, both made if need be.
@@ -21,11 +21,7 @@ export function prepareFolder(folder: string, create: boolean): string {
     if (found) throw new UsageError(`"${file}" is not a file, so this is not a Watershed store. Give another folder.`)
     if (!create) throw new UsageError(`There is no store in "${folder}". Check the path, or start a host to make one.`)
 
-    mkdirSync(dirname(folder), { recursive: true })
-    unlessItExists(() => {
-      mkdirSync(folder, { mode: 0o700 })
-      writeFileSync(join(folder, '.gitignore'), '*\n', { mode: 0o600 })
-    })
+    makeFolder(folder)
     // SQLite gives its other files the mode of this one.
     unlessItExists(() => closeSync(openSync(file, 'wx', 0o600)))
     return file
@@ -35,6 +31,14 @@ export function prepareFolder(folder: string, create: boolean): string {
       `The store "${folder}" cannot be opened (${reportOf(error).message}). Give a folder that you may write.`,
     )
   }
+}
+
+export function makeFolder(folder: string): void {
+  mkdirSync(dirname(folder), { recursive: true })
+  unlessItExists(() => {
+    mkdirSync(folder, { mode: 0o700 })
+    writeFileSync(join(folder, '.gitignore'), '*\n', { mode: 0o600 })
+  })
 }
 
 /** Another process may be making the same store. */

@@ -12,6 +12,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE modules (name TEXT PRIMARY KEY, code TEXT NOT NULL, spec TEXT NOT NULL) STRICT;
   CREATE TABLE streams (name TEXT PRIMARY KEY, code TEXT, spec TEXT NOT NULL) STRICT;
 
+  -- trimmed_at is when the newest record that has been trimmed was stored.
   CREATE TABLE logs (
     id INTEGER PRIMARY KEY,
     stream TEXT NOT NULL,
@@ -21,6 +22,8 @@ export const MIGRATIONS: readonly string[] = [
     next_seq INTEGER NOT NULL DEFAULT 0,
     next_offset INTEGER NOT NULL DEFAULT 0,
     bytes INTEGER NOT NULL DEFAULT 0,
+    trimmed_bytes INTEGER NOT NULL DEFAULT 0,
+    trimmed_at INTEGER,
     ended INTEGER NOT NULL DEFAULT 0,
     idle INTEGER NOT NULL DEFAULT 0,
     stored_at INTEGER,
@@ -36,6 +39,7 @@ export const MIGRATIONS: readonly string[] = [
     kind TEXT NOT NULL CHECK (kind IN ('records', 'announcement', 'watermark', 'idle', 'end')),
     stored_at INTEGER NOT NULL,
     watermark REAL,
+    bytes_before INTEGER NOT NULL,
     size INTEGER NOT NULL,
     blob INTEGER,
     PRIMARY KEY (log, seq)
@@ -67,6 +71,7 @@ export const MIGRATIONS: readonly string[] = [
     stored_at INTEGER NOT NULL,
     PRIMARY KEY (stream, key)
   ) STRICT, WITHOUT ROWID;
+  CREATE INDEX write_keys_by_age ON write_keys (stored_at);
 
   -- The owner is a module, or an outside writer with rank -1. Publishing hands the blob on, so there is no trigger.
   CREATE TABLE staged (

@@ -1,9 +1,15 @@
 import type { ErrorReport } from '../../model/errors.js'
 import type { Store } from '../store.js'
 
-export type Operation = Exclude<keyof Store, 'watch' | 'close'>
-export type ArgumentsOf<Name extends Operation> = Parameters<Store[Name]>
-export type ResultOf<Name extends Operation> = Awaited<ReturnType<Store[Name]>>
+interface Calls extends Omit<Store, 'watch' | 'close' | 'backup'> {
+  copyTo(emptyFile: string): void
+  findDamage(): string | undefined
+  forgetHosts(): void
+}
+
+export type Operation = keyof Calls
+export type ArgumentsOf<Name extends Operation> = Parameters<Calls[Name]>
+export type ResultOf<Name extends Operation> = Awaited<ReturnType<Calls[Name]>>
 
 export interface ThreadData {
   file: string

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import type { Store } from '../store.js'
+import { backUp } from './backup.js'
 import { prepareFolder } from './folder.js'
 import type { ArgumentsOf, Operation, ResultOf } from './protocol.js'
 import { ThreadLink } from './thread-link.js'
@@ -45,6 +46,13 @@ export async function openSqliteStore(folder: string, options: SqliteOptions): P
     write: watched('write'),
     end: watched('end'),
     idle: watched('idle'),
+    trim: quiet('trim'),
+    tidy: quiet('tidy'),
+    async backup(target, { overwrite }) {
+      // So that the calls made before this one are in the copy.
+      await link.call('view', [])
+      return backUp(file, resolve(target), overwrite)
+    },
     claim: quiet('claim'),
     assign: quiet('assign'),
     release: watched('release'),

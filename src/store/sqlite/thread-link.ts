@@ -22,6 +22,17 @@ interface Waiter {
 
 /** The caller's end of the thread that runs SQLite. That thread is never terminated: the process would abort. */
 export class ThreadLink {
+  /** Opens a database in a thread of its own for one piece of work. */
+  static async during<Result>(file: string, work: (link: ThreadLink) => Promise<Result>): Promise<Result> {
+    const link = new ThreadLink(file, tuning.busyMsMax, () => {})
+    try {
+      await link.opened
+      return await work(link)
+    } finally {
+      await link.close()
+    }
+  }
+
   readonly opened: Promise<unknown>
   readonly #folder: string
   readonly #worker: Worker

@@ -16,6 +16,14 @@ export const tuning = {
   walBytesMax: 64 * MIB,
   walWaitMsMax: 250,
 
+  /** What one transaction of upkeep may delete or move, so that other writers wait only briefly. */
+  upkeepRowsMax: 2000,
+  upkeepBytesMax: 8 * MIB,
+  /** Unused space is given back once it is this share of the database, within these bounds. Less is soon reused. */
+  slackShare: 0.05,
+  slackBytesMin: 256 * KIB,
+  slackBytesMax: 32 * MIB,
+
   busyRetryMs: 1,
   busyMsMax: 30_000,
   /** SQLite's lock has no queue, so a writer that has held it for a turn leaves a gap for those who retry. */

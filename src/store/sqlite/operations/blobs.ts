@@ -11,7 +11,11 @@ export function putBlob(db: Connection, bytes: Uint8Array): number {
 
 /** The bytes own their whole buffer. */
 export function getBlob(db: Connection, id: number): Uint8Array {
-  return db.get<{ bytes: Uint8Array }>('SELECT bytes FROM blobs WHERE id = ?', id)!.bytes
+  return findBlob(db, id)!
+}
+
+export function findBlob(db: Connection, id: number): Uint8Array | undefined {
+  return db.get<{ bytes: Uint8Array }>('SELECT bytes FROM blobs WHERE id = ?', id)?.bytes
 }
 
 export function dropBlob(db: Connection, id: number): void {

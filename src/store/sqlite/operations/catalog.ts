@@ -4,7 +4,7 @@ import type { Connection } from '../connection.js'
 import { getBlob, putBlob } from './blobs.js'
 import { dropClaim } from './claims.js'
 import { loadInstances, saveProgress } from './instances.js'
-import { clearLog, ensureLog } from './logs.js'
+import { clearLog, ensureLog, findLog } from './logs.js'
 import {
   endIfAllEnded,
   type Place,
@@ -20,7 +20,7 @@ import { catalogVersionOf } from './view.js'
 
 /** Removals come first, so that one change can remove a module and add another of the same name. */
 export function changeCatalog(db: Connection, change: CatalogChange): boolean {
-  if (catalogVersionOf(db) !== change.version) return false
+  if (catalogVersionOf(db) !== change.version || startsInTrimmed(db, change)) return false
   db.run('UPDATE counters SET catalog_version = catalog_version + 1')
 
   const vacated: Place[] = []
@@ -48,6 +48,22 @@ export function changeCatalog(db: Connection, change: CatalogChange): boolean {
 export function code(db: Connection, hash: string): Uint8Array | undefined {
   const found = db.get<{ blob: number }>('SELECT blob FROM code WHERE hash = ?', hash)
   return found && getBlob(db, found.blob)
+}
+
+/** Trimming leaves the catalog's version alone, so whoever chose these starts may not have seen it. */
+function startsInTrimmed(
+  db: Connection,
+  { modules = [], remove = [], reset = [], clear = [] }: CatalogChange,
+): boolean {
+  return modules.some(({ name, inputs }) => {
+    const afresh = remove.includes(name) || reset.includes(name)
+    const stored = afresh ? undefined : db.get<{ spec: string }>('SELECT spec FROM modules WHERE name = ?', name)
+    const known = stored ? (JSON.parse(stored.spec) as ModuleSpec).inputs.map(({ id }) => id) : []
+    return inputs.some(
+      ({ id, stream, start }) =>
+        !known.includes(id) && !clear.includes(stream) && start.seq < (findLog(db, stream)?.firstSeq ?? 0),
+    )
+  })
 }
 
 function putCode(db: Connection, hash: string, bytes: Uint8Array): void {

@@ -51,5 +51,5 @@ function isLatestClaim(db: Connection, module: string, epoch: number): boolean {
 }
 
 function isLive(db: Connection, host: string): boolean {
-  return db.get('SELECT 1 FROM hosts WHERE id = ? AND expires_at > ?', host, Date.now()) !== undefined
+  return db.get('SELECT 1 FROM hosts WHERE id = ? AND expires_at > ?', host, db.now()) !== undefined
 }

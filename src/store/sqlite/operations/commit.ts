@@ -6,7 +6,7 @@ import { saveLocal, saveProgress } from './instances.js'
 import { appendEntry, type Envelope } from './logs.js'
 import { endProducer, restampOutputs, setStatus, setWatermark } from './producers.js'
 import { fullReach, wake, wakeReaders } from './readers.js'
-import { bodyOf } from './staging.js'
+import { bodyOf, dropChunksOf } from './staging.js'
 import { saveDelta, saveSnapshots } from './state.js'
 
 export function commit(db: Connection, steps: Step[]): Outcome[] {
@@ -32,6 +32,8 @@ function commitStep(db: Connection, step: Step): Outcome {
   const appended = step.appends.map(({ stream, kind, count, batch }) =>
     appendEntry(db, stream, kind, count, bodyOf(db, step.fence, batch)),
   )
+  // What is left was staged by a call that threw, or by a step that was taken again.
+  dropChunksOf(db, step.fence)
   if (step.terminates) db.run('UPDATE runtimes SET terminated = 1 WHERE module = ?', module)
   const woken = [...new Set(step.appends.map(({ stream }) => stream))].flatMap((stream) => wakeReaders(db, stream))
   return { kind: 'committed', entries: [...appended, ...woken, ...updateProducer(db, module)] }

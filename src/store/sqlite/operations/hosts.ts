@@ -5,7 +5,7 @@ import { dropClaim } from './claims.js'
 import { dropAbandonedChunks } from './staging.js'
 
 export function heartbeat(db: Connection, host: HostReport, leaseMs: number): { stop: boolean } {
-  const now = Date.now()
+  const now = db.now()
   const { stop } = db.get<{ stop: number }>(
     `INSERT INTO hosts (id, expires_at, report) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at, report = excluded.report
@@ -18,6 +18,11 @@ export function heartbeat(db: Connection, host: HostReport, leaseMs: number): { 
   for (const { id } of abandoned) leave(db, id)
   dropAbandonedChunks(db)
   return { stop: stop === 1 }
+}
+
+/** For a restored copy, whose hosts were those of another store. */
+export function forgetHosts(db: Connection): void {
+  for (const { id } of db.all<{ id: string }>('SELECT id FROM hosts')) leave(db, id)
 }
 
 export function requestStop(db: Connection, host: string): void {

@@ -15,7 +15,12 @@ export function loadInstances(db: Connection, module: string): StoredInstance[] 
 }
 
 export function loadLocal(db: Connection, module: string, rank: number): Uint8Array | undefined {
-  return loadInstances(db, module)[rank]?.local
+  const found = db.get<{ blob: number }>(
+    'SELECT local_blob AS blob FROM instances WHERE module = ? AND rank = ? AND local_blob NOT NULL',
+    module,
+    rank,
+  )
+  return found && getBlob(db, found.blob)
 }
 
 /** A rank that stays keeps its step number, so that a step that is sent again in this epoch is still known. */

@@ -7,6 +7,11 @@ export type Envelope = Omit<Entry, 'bytes'> & { stream: string }
 export interface Log {
   id: number
   firstSeq: number
+  firstOffset: number
+  /** When the newest record that has been trimmed was stored. */
+  trimmedAt: number | null
+  /** Trimmed ones included. */
+  writtenBytes: number
   seq: number
   offset: number
   ended: number
@@ -18,7 +23,8 @@ export interface Log {
 /** Every stream is one log, its part 0. */
 export function findLog(db: Connection, stream: string): Log | undefined {
   return db.get<Log>(
-    `SELECT id, first_seq AS firstSeq, next_seq AS seq, next_offset AS offset, ended, idle, stored_at AS storedAt, watermark
+    `SELECT id, first_seq AS firstSeq, first_offset AS firstOffset, trimmed_at AS trimmedAt,
+       trimmed_bytes + bytes AS writtenBytes, next_seq AS seq, next_offset AS offset, ended, idle, stored_at AS storedAt, watermark
      FROM logs WHERE stream = ? AND part = 0`,
     stream,
   )
@@ -32,12 +38,12 @@ export function ensureLog(db: Connection, stream: string): Log {
 }
 
 export function appendEntry(db: Connection, stream: string, kind: EntryKind, count = 0, body?: StoredBytes): Envelope {
-  const { id, seq, offset, watermark, storedAt: previousAt } = ensureLog(db, stream)
-  const storedAt = Math.max(Date.now(), previousAt ?? 0)
+  const { id, seq, offset, watermark, writtenBytes, storedAt: previousAt } = ensureLog(db, stream)
+  const storedAt = Math.max(db.now(), previousAt ?? 0)
   const size = body?.size ?? 0
   db.run(
-    `INSERT INTO entries (log, seq, first_offset, count, kind, stored_at, watermark, size, blob)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO entries (log, seq, first_offset, count, kind, stored_at, watermark, bytes_before, size, blob)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     id,
     seq,
     offset,
@@ -45,6 +51,7 @@ export function appendEntry(db: Connection, stream: string, kind: EntryKind, cou
     kind,
     storedAt,
     watermark,
+    writtenBytes,
     size,
     body?.blob ?? null,
   )

@@ -3,11 +3,11 @@ import type { Connection } from '../connection.js'
 import { appendEntry, findLog } from './logs.js'
 import { appendEnd, OUTSIDE, restamp } from './producers.js'
 import { wakeReaders } from './readers.js'
-import { bodyOf, dropAbandonedChunks, dropWriterChunks } from './staging.js'
+import { bodyOf, dropAbandonedChunks, dropChunksOf } from './staging.js'
 
 export function write(db: Connection, request: OutsideWrite): WriteResult {
   const result = earlierResultOf(db, request) ?? appendBatches(db, request)
-  dropWriterChunks(db, request.writer)
+  dropChunksOf(db, request)
   dropAbandonedChunks(db)
   return result
 }
@@ -35,7 +35,7 @@ function setOutside(db: Connection, stream: string, status: 'active' | 'idle', w
     OUTSIDE,
     status,
     watermark,
-    Date.now(),
+    db.now(),
   )
   restamp(db, stream)
 }
@@ -70,7 +70,7 @@ function appendBatches(
       idempotencyKey,
       offset,
       count,
-      Date.now(),
+      db.now(),
     )
   }
   return { offset, count, repeated: false }

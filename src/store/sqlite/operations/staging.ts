@@ -22,7 +22,7 @@ export function stage(db: Connection, owner: Owner, chunk: number, bytes: Uint8A
     'INSERT INTO staged (owner, rank, chunk, staged_at, size, blob) VALUES (?, ?, ?, ?, ?, ?)',
     ...keyOf(owner),
     chunk,
-    Date.now(),
+    db.now(),
     bytes.length,
     putBlob(db, bytes),
   )
@@ -37,8 +37,8 @@ export function bodyOf(db: Connection, owner: Owner, batch: Uint8Array | number)
   throw new WatershedError(`${who} names chunk ${batch}, which is not staged. Nothing was stored; stage it again.`)
 }
 
-export function dropWriterChunks(db: Connection, writer: string): void {
-  dropChunks(db, 'owner = ? AND rank = ?', writer, OUTSIDE_RANK)
+export function dropChunksOf(db: Connection, owner: Owner): void {
+  dropChunks(db, 'owner = ? AND rank = ?', ...keyOf(owner))
 }
 
 export function dropModuleChunks(db: Connection, module: string): void {
@@ -49,9 +49,9 @@ export function dropAbandonedChunks(db: Connection): void {
   const silent = db.all<{ owner: string }>(
     'SELECT owner FROM staged WHERE rank = ? GROUP BY owner HAVING max(staged_at) < ?',
     OUTSIDE_RANK,
-    Date.now() - tuning.abandonedMs,
+    db.now() - tuning.abandonedMs,
   )
-  for (const { owner } of silent) dropWriterChunks(db, owner)
+  for (const { owner } of silent) dropChunksOf(db, { writer: owner })
 }
 
 function isCurrent(db: Connection, { module, epoch }: Fence): boolean {

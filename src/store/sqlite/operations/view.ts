@@ -5,7 +5,7 @@ import type { Connection } from '../connection.js'
 import { OUTSIDE } from './producers.js'
 
 export function view(db: Connection): View {
-  const now = Date.now()
+  const now = db.now()
   const catalog: View['catalog'] = {
     version: catalogVersionOf(db),
     modules: specsOf(db, 'modules'),
