@@ -1,7 +1,9 @@
-import { UsageError, ValueError } from '../model/errors.js'
+import { UsageError } from '../model/errors.js'
 import { type AnyRecord, isPlainObject } from '../records/record.js'
 import { checkRules, either, is, oneOf, type Rule, required } from './check.js'
-import { duration, parseIsoTime } from './time.js'
+import { fieldReader } from './read-time/field.js'
+import { valueReaderFor } from './read-time/value.js'
+import { duration } from './time.js'
 import type { Duration, Path } from './types.js'
 
 /** Where a record's event time is: a field, a function, a field in another form, or `'stored'` for its arrival. */
@@ -47,16 +49,15 @@ export function checkTime(owner: string, { time, lateness, idle }: TimeOptions<n
 /** Gives a record's event time in epoch milliseconds, or throws a `ValueError`. */
 export type TimeReader = (record: AnyRecord, arrivedAt: number) => number
 
+/** Throws a `UsageError` for a wrong zone or format. */
 export async function timeReaderFor(option: TimeOption<never>): Promise<TimeReader> {
   if (option === 'stored') return (_, arrivedAt) => arrivedAt
-  const field = typeof option === 'object' ? option.field : option
-  const read =
-    typeof field === 'function' ? (field as (record: AnyRecord) => unknown) : (record: AnyRecord) => record[field]
-  return (record) => {
-    const value = read(record)
-    const time =
-      typeof value === 'string' ? parseIsoTime(value) : Number(value instanceof Date ? value : (value ?? Number.NaN))
-    if (Number.isFinite(time)) return time
-    throw new ValueError('The record has no valid event time.')
+  if (typeof option === 'function') {
+    const timeOf = await valueReaderFor('The "time" function', {})
+    return (record) => timeOf(option(record as never))
   }
+  const { field, ...form } = typeof option === 'string' ? { field: option } : option
+  const read = fieldReader(field)
+  const timeOf = await valueReaderFor(`The time field "${field}"`, { field, ...form })
+  return (record) => timeOf(read(record))
 }
