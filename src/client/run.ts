@@ -3,7 +3,7 @@ import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../mode
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { View } from '../store/store.js'
 import { addFiles } from './add.js'
-import { hasCaughtUp } from './catch-up.js'
+import { hasCaughtUp, sourceHasEnded } from './catch-up.js'
 import { Scan } from './scan.js'
 import { headOf, runtimeOf, type Session } from './session.js'
 import { reportOf, statusOf } from './status.js'
@@ -21,6 +21,12 @@ export async function run(
   const added = await addFiles(session, files, options.args ?? {}, 'run')
   const only = added.modules.map((module) => module.name)
   const specsIn = (view: View): ModuleSpec[] => view.catalog.modules.filter((spec) => only.includes(spec.name))
+  // A host that is up holds its ended sources without reading on, and their files may have grown.
+  await session.change(async (view) => {
+    const held = specsIn(view).filter(({ name, kind }) => kind === 'source' && runtimeOf(view, name)!.host !== null)
+    const revive = held.map(({ name }) => name).filter((name) => sourceHasEnded(view, name))
+    return revive.length > 0 ? { revive } : undefined
+  })
   const opening = await session.view()
   const paused = specsIn(opening).find((spec) => spec.paused)
   if (paused) throw new UsageError(`Module "${paused.name}" is paused. Go on with "watershed resume ${paused.name}".`)
