@@ -4,7 +4,7 @@ import { checkInputs } from './input.js'
 import type { Context, Outputs } from './module.js'
 import { register } from './registry.js'
 import { duration } from './time.js'
-import type { Args, CheckedInput, Duration, InputOptions, InputRecord } from './types.js'
+import type { Args, CheckedInput, Duration, InputObject, InputOptions, InputRecord } from './types.js'
 
 export type JoinContext<Out = Outputs> = Pick<
   Context<Out>,
@@ -31,8 +31,8 @@ export interface JoinDefinition extends JoinOptions<InputOptions, InputOptions, 
 }
 
 export function defineJoin<
-  const Left extends InputOptions,
-  const Right extends InputOptions,
+  const Left extends InputObject,
+  const Right extends InputObject,
   const Out extends Outputs = undefined,
 >(options: JoinOptions<Left, Right, Out>): JoinDefinition {
   const side = required({ ...is.object, expected: 'an input with "stream" and "key"' })

@@ -45,7 +45,7 @@ export class Stepper {
     this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)
     this.streak = new Streak(logic.pauseAfter, progress.failures ?? 0)
     this.caller = new Caller(surroundings, logic, spec, link, this.bound, this.streak)
-    this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound)
+    this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound, this.inbox)
     this.barriers = new Barriers(logic, this.caller, this.dispatcher, this.table, this.tracker, this.bound)
   }
 

@@ -1,6 +1,7 @@
 import type { ModuleSpec } from '../../model/catalog.js'
 import { slotOf } from '../../records/key.js'
 import type { Delivery, Place } from '../input/delivery.js'
+import type { Inbox } from '../input/inbox.js'
 import type { Handler, Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
 import type { StateTable } from '../state/table.js'
@@ -32,6 +33,7 @@ export class Dispatcher {
     private readonly caller: Caller,
     private readonly table: StateTable,
     private readonly bound: StepBound,
+    private readonly inbox: Inbox,
   ) {
     this.pool = logic.concurrency > 1 ? new Pool(caller, logic.concurrency) : undefined
     this.mixed = inputs.some((input) => input.policy !== 'broadcast')
@@ -113,6 +115,11 @@ export class Dispatcher {
   private gather(delivery: Delivery, cells: Cells, shared: boolean, pool: Pool | undefined): Waiting {
     if (pool && !pool.hasRoom(this.singleCell())) return pool.progress()
     const { keys, rows } = delivery
+    if (this.caller.calls > 0 && this.gathered.length === 0 && !shared && this.wouldWait(delivery)) {
+      // What is done is committed before the wait, not after it.
+      this.bound.reached = true
+      return undefined
+    }
     while (!delivery.done && this.gathered.length < this.logic.batch!.size) {
       const row = rows[delivery.at]!
       if (keys && 'error' in keys.found[keys.codes[row]!]!) return this.take(delivery, cells, false, pool)
@@ -121,6 +128,12 @@ export class Dispatcher {
     }
     if (this.gathered.length < this.logic.batch!.size && !shared) return undefined
     return this.runBatch(shared, pool) ?? void this.bound.check()
+  }
+
+  /** An estimate, since it is not yet known how many of the later records are this instance's. */
+  private wouldWait({ rows, at, batch }: Delivery): boolean {
+    const missing = this.logic.batch!.size - (rows.length - at)
+    return missing > 0 && !this.inbox.holdsAhead((missing * batch.rows) / rows.length)
   }
 
   private runBatch(shared: boolean, pool: Pool | undefined): Waiting {

@@ -69,6 +69,16 @@ export class Inbox {
     return this.usedBytes >= limits.stepInputBytesMax
   }
 
+  /** Whether so many records, or an end, have come after the next entry. */
+  holdsAhead(records: number): boolean {
+    let missing = records
+    for (let index = this.next + 1; index < this.entries.length && missing > 0; index++) {
+      const { kind, count } = this.entries[index]!.entry
+      missing -= kind === 'end' ? missing : count
+    }
+    return missing <= 0
+  }
+
   /** What is left of the next entry; undefined if it holds nothing for this instance. Follow with `settle`. */
   open(): Delivery | undefined {
     if (this.current) return this.current
