@@ -2,7 +2,9 @@ import { checkOptions, is, required, streamRef } from '../define/check.js'
 import { type TimeOptions, timeRules } from '../define/event-time.js'
 import { defineSource, type SourceDefinition } from '../define/source.js'
 import type { Args, StreamRef } from '../define/types.js'
+import { UsageError } from '../model/errors.js'
 import type { LooseRecord } from '../records/record.js'
+import type { FollowPosition } from './follow/marks.js'
 import { type FilePath, fileRules, formatOf, isTable, pathFrom } from './format.js'
 import { type ReadFileOptions, readRules } from './read/options.js'
 import type { FilePosition } from './read/position.js'
@@ -13,6 +15,8 @@ export interface FileSourceOptions extends ReadFileOptions, TimeOptions<LooseRec
   path: FilePath
   output: StreamRef
   args?: Args
+  /** Goes on reading as the files grow, are rotated or appear, and so never ends. */
+  follow?: boolean
 }
 
 // Every worker imports this file, so the readers load only when one is used.
@@ -21,23 +25,30 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     path: required(fileRules.path),
     output: required(streamRef),
     args: is.object,
+    follow: is.boolean,
     ...readRules,
     ...timeRules,
   })
-  const { name, path, output, args, time, lateness, idle, ...reading } = options
+  const { name, path, output, args, follow = false, time, lateness, idle, ...reading } = options
+  if (typeof time === 'object' && time.zone !== undefined && reading.types?.[time.field] === 'date') {
+    throw new UsageError(
+      `${owner} has a "zone" for "${time.field}", but the type 'date' has by then read it as UTC. Leave out that type.`,
+    )
+  }
 
-  return defineSource<FilePosition>({
+  return defineSource<FilePosition | FollowPosition>({
     name,
     output,
     args,
     time,
     lateness,
     idle,
-    finite: true,
+    finite: !follow,
 
     async check({ args, directory }) {
-      const { findFiles, missingFile } = await import('./read/find-files.js')
       const pattern = pathFrom(owner, path, args)
+      if (follow) return (await import('./follow/start.js')).checkFollowed(owner, pattern, directory, reading)
+      const { findFiles, missingFile } = await import('./read/find-files.js')
       const files = await findFiles(owner, pattern, directory)
       if (files.length === 0) throw missingFile(owner, pattern, directory)
       const tables = files
@@ -47,8 +58,13 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     },
 
     async *read(context) {
-      const { readFiles } = await import('./read/read-files.js')
-      yield* readFiles(owner, pathFrom(owner, path, context.args), reading, context)
+      const pattern = pathFrom(owner, path, context.args)
+      if (follow) return yield* (await import('./follow/follow-files.js')).followFiles(owner, pattern, reading, context)
+      const { position } = context
+      if (position !== undefined && 'marks' in position) {
+        throw (await import('./read/position.js')).staleError(name, 'it no longer has "follow"')
+      }
+      yield* (await import('./read/read-files.js')).readFiles(owner, pattern, reading, { ...context, position })
     },
   })
 }

@@ -25,6 +25,7 @@ export interface Place {
 /** A window on an input: bytes come in at its end, and are counted into `place` as they leave at its front. */
 export class Cursor {
   readonly name: string
+  readonly mayGrow: boolean
   place: Place = { bytes: 0, checksum: 0, line: 1 }
   /** Nothing follows the window. */
   ended = false
@@ -37,6 +38,7 @@ export class Cursor {
 
   constructor(input: Input) {
     this.name = input.name
+    this.mayGrow = input.mayGrow ?? false
     this.#chunks = utf8Chunks(input, (bytes) => {
       this.storedBytes += bytes
     })
@@ -76,7 +78,7 @@ export class Cursor {
     if (this.place.bytes !== place.bytes || this.place.checksum !== place.checksum) return false
     this.place = { ...place }
     if (place.openValue) return this.isAtEnd()
-    return !place.openLine || this.#closeLine()
+    return !place.openLine || this.closeLine()
   }
 
   async isAtEnd(): Promise<boolean> {
@@ -88,7 +90,8 @@ export class Cursor {
     await this.#chunks.return(undefined)
   }
 
-  async #closeLine(): Promise<boolean> {
+  /** Passes the break of a line that was read without one. Returns false if something else follows it. */
+  async closeLine(): Promise<boolean> {
     while (this.window.length < 2 && !this.ended) await this.fill()
     if (this.window.length === 0) return true
     const lineBreak = this.place.lineBreak === CR ? /^\r/ : this.place.lineBreak === LF ? /^\r?\n/ : /^(?:\r?\n|\r)/

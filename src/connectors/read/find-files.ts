@@ -15,12 +15,14 @@ export interface FoundFile extends Input {
 }
 
 /** The file at `pattern`, or else the files that it matches as a glob, in order of name. */
-export async function findFiles(owner: string, pattern: string, directory: string): Promise<FoundFile[]> {
-  const literal = statOf(resolve(directory, pattern))
-  if (literal !== undefined) return [describeFile(owner, pattern, directory)]
+export async function matchingNames(pattern: string, directory: string): Promise<string[]> {
+  if (statOf(resolve(directory, pattern)) !== undefined) return [pattern]
   const { glob } = await import('tinyglobby')
-  const names = await glob(pattern, { cwd: directory, absolute: isAbsolute(pattern), expandDirectories: false })
-  return names.sort().map((name) => describeFile(owner, name, directory))
+  return (await glob(pattern, { cwd: directory, absolute: isAbsolute(pattern), expandDirectories: false })).sort()
+}
+
+export async function findFiles(owner: string, pattern: string, directory: string): Promise<FoundFile[]> {
+  return (await matchingNames(pattern, directory)).map((name) => describeFile(owner, name, directory))
 }
 
 export function describeFile(owner: string, name: string, directory: string): FoundFile {

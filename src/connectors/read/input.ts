@@ -13,6 +13,10 @@ export interface Input {
   /** What messages and origins call it. */
   name: string
   gzip: boolean
+  /** Its bytes are UTF-8 from the middle of a file, where no byte-order mark is looked for. */
+  isText?: boolean
+  /** More lines may be added after its end. */
+  mayGrow?: boolean
   /** Its bytes as they are stored, from the start. */
   open(): Chunks
 }
@@ -61,6 +65,7 @@ export async function* unpack(input: Input, onStored?: (bytes: number) => void):
 
 /** The input as UTF-8 with no byte-order mark. UTF-8 passes through unchecked, so a bad byte costs only its line. */
 export async function* utf8Chunks(input: Input, onStored?: (bytes: number) => void): AsyncGenerator<Uint8Array> {
+  if (input.isText) return yield* input.open()
   const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js')
   const chunks = unpack(input, onStored)
   try {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { ReadContext } from '../../define/source.js'
 import { WatershedError } from '../../model/errors.js'
 import type { Reading } from '../table/cells.js'
@@ -30,6 +31,20 @@ export interface FilePosition {
 
 export function optionsText({ format, columns, types = {}, delimiter }: ReadFileOptions): string {
   return JSON.stringify({ format, columns, types: Object.entries(types).sort(), delimiter })
+}
+
+export function refuseChangedOptions(
+  { name, position }: ReadContext<{ options: string }>,
+  options: ReadFileOptions,
+): void {
+  if (position === undefined || position.options === optionsText(options)) return
+  throw staleError(name, 'its "format", "columns", "types" or "delimiter" has changed')
+}
+
+/** The files of a glob mostly share a layout, and the position is stored with every step. */
+export function indexIn(layouts: Layout[], layout: Layout): number {
+  const index = layouts.findIndex((known) => isDeepStrictEqual(known, layout))
+  return index === -1 ? layouts.push(layout) - 1 : index
 }
 
 export function staleError(name: string, fact: string): WatershedError {

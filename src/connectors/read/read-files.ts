@@ -1,13 +1,19 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { ReadContext, SourceYield } from '../../define/source.js'
 import type { AnyRecord } from '../../records/record.js'
 import { formatOf, isTable } from '../format.js'
-import type { Layout } from '../table/layout.js'
 import type { TablePlan } from '../table/plan.js'
 import { type FoundFile, findFiles, missingFile } from './find-files.js'
 import { readBatches } from './formats.js'
 import type { ReadFileOptions } from './options.js'
-import { type FileMark, type FilePosition, openAt, optionsText, staleError, verifyMarks } from './position.js'
+import {
+  type FileMark,
+  type FilePosition,
+  indexIn,
+  openAt,
+  optionsText,
+  refuseChangedOptions,
+  verifyMarks,
+} from './position.js'
 
 /** Reads what `context.position` has not yet covered of the files that match `pattern`. */
 export async function* readFiles(
@@ -17,9 +23,7 @@ export async function* readFiles(
   context: ReadContext<FilePosition>,
 ): AsyncGenerator<SourceYield<AnyRecord, FilePosition>> {
   const start = context.position ?? { options: optionsText(options), files: [], layouts: [], readings: [] }
-  if (start.options !== optionsText(options)) {
-    throw staleError(context.name, 'its "format", "columns", "types" or "delimiter" has changed')
-  }
+  refuseChangedOptions(context, options)
   const files = await findFiles(owner, pattern, context.directory)
   const marks = await verifyMarks(files, context)
   if (files.length === 0) throw missingFile(owner, pattern, context.directory)
@@ -70,12 +74,6 @@ async function planUnreadTables(
   if (files.length === 0) return { tables: new Map(), readings: start.readings }
   const { planTables } = await import('../table/plan.js')
   return planTables(owner, files, options, { settled: start.readings, warn: (text) => log.warn(text), signal })
-}
-
-/** The files of a glob mostly share a layout, and the position is stored with every step. */
-function indexIn(layouts: Layout[], layout: Layout): number {
-  const index = layouts.findIndex((known) => isDeepStrictEqual(known, layout))
-  return index === -1 ? layouts.push(layout) - 1 : index
 }
 
 function sizeOf(files: readonly FoundFile[]): number {

@@ -26,6 +26,8 @@ interface TableFile {
   format: Format
   /** Known already, for a file that has been partly read. */
   layout?: Layout
+  /** The line that the input starts on, if it is only the rest of a file. */
+  firstLine?: number
 }
 
 interface PlanContext {
@@ -68,14 +70,14 @@ export async function planTables(
   const layouts = await findLayouts(owner, files, options, [...readings.keys()])
   const types = new Map(Object.entries(options.types ?? {}))
   const surveys = new Map<string, ColumnSurvey>()
-  for (const { input, layout: known } of files) {
+  for (const { input, layout: known, firstLine = 1 } of files) {
     const layout = layouts.get(input)
     if (layout === undefined) continue
     if (known === undefined && layout.titleLines.length > 0) warn?.(titleWarning(input, layout))
     for (const name of layout.names) {
       if (!readings.has(name) && !surveys.has(name)) surveys.set(name, new ColumnSurvey(types.get(name)))
     }
-    await survey(input, layout, surveys, signal)
+    await survey(input, firstLine, layout, surveys, signal)
   }
   for (const [name, { reading, surprise }] of surveys) {
     if (reading !== undefined) readings.set(name, reading)
@@ -92,11 +94,18 @@ export async function planTables(
   return { tables, readings: [...readings] }
 }
 
-async function survey(input: Input, layout: Layout, surveys: Map<string, ColumnSurvey>, signal?: AbortSignal) {
+async function survey(
+  input: Input,
+  firstLine: number,
+  layout: Layout,
+  surveys: Map<string, ColumnSurvey>,
+  signal?: AbortSignal,
+) {
   const columns = layout.names.map((name) => surveys.get(name))
   const unsettled = () => columns.flatMap((column, index) => (column?.isSettled === false ? [{ column, index }] : []))
   const hasSemicolons = layout.delimiter === ';'
   const cursor = new Cursor(input)
+  cursor.place.line = firstLine
   try {
     for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {
       const open = unsettled()
@@ -112,7 +121,7 @@ async function survey(input: Input, layout: Layout, surveys: Map<string, ColumnS
   }
 }
 
-function titleWarning({ name }: Input, { titleLines, names }: Layout): string {
+export function titleWarning({ name }: Input, { titleLines, names }: Layout): string {
   const lines = `${titleLines.length === 1 ? 'Line' : 'Lines'} ${titleLines.join(', ')}`
   return `${lines} of "${name}" ${titleLines.length === 1 ? 'was' : 'were'} skipped as a title above the header, which begins with ${quoted(names[0]!)}.`
 }

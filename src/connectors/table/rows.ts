@@ -21,6 +21,8 @@ interface Span {
 export type GoodRow = Span & { cells: string[]; text: string; fault?: undefined }
 export type Row = GoodRow | (Span & { fault: Fault })
 
+/** At the end of a growing file, a quote that is still open after this many lines is a stray one. */
+const OPEN_QUOTE_LINES_MAX = 1000
 const STRAY_QUOTE = 'has a stray quote. Put the whole field in quotes, and double each quote inside it.'
 
 /** The rows from the cursor on, without empty ones, a block at a time. */
@@ -29,10 +31,12 @@ export async function* readRows(cursor: Cursor, dialect: Dialect, firstLine: num
   for (let bytesMin = 1; ; ) {
     const block = await peekLines(cursor, bytesMin)
     if (block === undefined) return
-    const waitFrom = cursor.ended ? block.lines.length : bytesMin > limits.recordBytesMax ? 1 : 0
+    const atEnd = cursor.mayGrow ? Math.max(0, block.lines.length - OPEN_QUOTE_LINES_MAX) : block.lines.length
+    const waitFrom = cursor.ended ? atEnd : bytesMin > limits.recordBytesMax ? 1 : 0
     const { rows, lineCount } = splitter.split(block, Math.max(0, firstLine - block.firstLine), waitFrom)
     // What is left begins a row that needs more lines. Doubling keeps a long one from being split over and over.
     bytesMin = lineCount === 0 ? Math.min(2 * cursor.window.length, limits.recordBytesMax + 1) : 1
+    if (lineCount === 0 && cursor.ended) return
     if (lineCount === 0) continue
     consumeLines(cursor, block, lineCount)
     yield rows
