@@ -66,8 +66,23 @@ export interface Meta {
   rank: number | null
 }
 
-/** A field's name, or a dotted path that starts with one. */
-export type Path<R> = (keyof R & string) | `${keyof R & string}.${string}`
+/** A field's name, or a dotted path. Its first four segments are checked, which bounds the work for recursive types. */
+export type Path<R> = [R] extends [never] ? string : PathIn<R, []>
+
+type Leaf = string | number | bigint | boolean | null | undefined | Date | Uint8Array
+
+type PathIn<Value, Above extends unknown[]> = unknown extends Value
+  ? string
+  : Value extends Leaf
+    ? never
+    : Above['length'] extends 4
+      ? string
+      : Value extends readonly (infer Item)[]
+        ? Through<`${number}`, Item, Above>
+        : { [Field in keyof Value & string]: Through<Field, Value[Field], Above> }[keyof Value & string]
+
+type Through<Segment extends string, Value, Above extends unknown[]> =
+  Segment | `${Segment}.${PathIn<Value, [...Above, Segment]>}`
 
 export interface InputOptions<S extends StreamRef = StreamRef> {
   stream: S
@@ -83,7 +98,12 @@ export interface InputOptions<S extends StreamRef = StreamRef> {
   feedback?: boolean
 }
 
-export type Input = StreamRef | InputOptions
+/** Leaves the other options to `CheckedInput`: a type for `key` here would hide the record's type from its function. */
+export interface InputObject {
+  stream: StreamRef
+}
+
+export type Input = StreamRef | InputObject
 
 /** The records that an input, or a list of inputs, delivers. */
 export type InputRecord<I> = I extends readonly (infer Each)[]
@@ -97,8 +117,14 @@ export type InputRecord<I> = I extends readonly (infer Each)[]
       : RecordOf<I>
 
 /** Holds each input's `key` and `select` against its own stream's record type. */
-export type CheckedInput<I> = I extends readonly unknown[]
-  ? { [Index in keyof I]: CheckedInput<I[Index]> }
+export type CheckedInput<I> = Piecewise<I> & OwnOptions<I>
+
+/** The same as `I`, but inferred field by field, so that `stream` is known before a `key` function is typed. */
+type Piecewise<I> = { [Part in keyof I]: I[Part] | Fieldwise<I[Part]> }
+type Fieldwise<I> = { [Field in keyof I]: I[Field] }
+
+type OwnOptions<I> = I extends readonly unknown[]
+  ? { [Index in keyof I]: OwnOptions<I[Index]> }
   : I extends { stream: infer S extends StreamRef }
     ? InputOptions<S>
     : unknown

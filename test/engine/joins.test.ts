@@ -32,13 +32,18 @@ test('a join equals a plain loop with 1 and 3 instances, live and replayed', asy
   await ws.add(lab.modules(both('replay'), 'replay.ts'))
   await lab.settle()
   for (const name of ['live1', 'live3', 'replay1', 'replay3']) {
-    const lines = (await lab.read(`${name}-out`, { meta: true })).map(({ record, time }) => `${record.pair} at ${+time}`)
+    const lines = (await lab.read(`${name}-out`, { meta: true })).map(
+      ({ record, time }) => `${record.pair} at ${+time}`,
+    )
     expect(lines.sort(), name).toEqual(plainJoin(left.onTime, right.onTime))
     expect(await lab.status(name)).toMatchObject({ late: left.late.length + right.late.length, dead: 0 })
   }
 })
 
-test('a left record is unmatched only once the slower side has passed it, also after a restart', async ({ lab, ws }) => {
+test('a left record is unmatched only once the slower side has passed it, also after a restart', async ({
+  lab,
+  ws,
+}) => {
   const host = await lab.host(sides() + joining('join'))
   await lab.feed('left', at(0, 200, 9000))
   await lab.feed('right', [{ key: 'other', at: T0 + 50 }])

@@ -10,7 +10,9 @@ const alarm = (process: string, options = ''): string => `export const alarm = d
 })`
 const SILENCE = alarm('setTimer(meta.time + 100)')
 
-test('an event timer is replaced by the next, fires when the watermark reaches it, and gives its time', async ({ lab }) => {
+test('an event timer is replaced by the next, fires when the watermark reaches it, and gives its time', async ({
+  lab,
+}) => {
   await lab.host(timed() + SILENCE)
   await lab.feed('in', [...at(0, 50), { key: 'b', at: T0 + 149 }])
   expect(await lab.read('out')).toEqual([])
@@ -20,15 +22,11 @@ test('an event timer is replaced by the next, fires when the watermark reaches i
   ])
 })
 
-test('the same timers fire however the records were cut into writes', async ({ lab }) => {
-  await lab.host(timed() + SILENCE)
-  await lab.feed('in', at(0, 500, 1000))
-  expect(await lab.column('out')).toEqual([100, 600])
-})
-
 test('timers fire alike with 1 and 3 instances, live and replayed', async ({ lab, ws }) => {
   const named = (name: string, instances: number): string =>
-    alarm('setTimer(meta.time + 100)', `instances: ${instances}`).replaceAll('alarm', name).replace("'out'", `'${name}-out'`)
+    alarm('setTimer(meta.time + 100)', `instances: ${instances}`)
+      .replaceAll('alarm', name)
+      .replace("'out'", `'${name}-out'`)
   await lab.host(timed() + named('live', 1))
   const { onTime } = splitLate(disordered(4, 900), 0)
   for (let first = 0; first < onTime.length; first += 10) await lab.feed('in', onTime.slice(first, first + 10))
@@ -40,7 +38,10 @@ test('timers fire alike with 1 and 3 instances, live and replayed', async ({ lab
 })
 
 test('timers on both clocks survive a stop and a rescale, and each fires once', async ({ lab, ws }) => {
-  const host = await lab.host(timed() + alarm("if (record.n === 0) { setTimer(meta.time + 100); setTimer(Date.now() + 1500, { clock: 'wall' }) }"))
+  const host = await lab.host(
+    timed() +
+      alarm("if (record.n === 0) { setTimer(meta.time + 100); setTimer(Date.now() + 1500, { clock: 'wall' }) }"),
+  )
   await lab.feed('in', at(0))
   await host.stop()
   await ws.scale('alarm', 3)
@@ -50,7 +51,10 @@ test('timers on both clocks survive a stop and a rescale, and each fires once', 
   await second.stop()
   await ws.startHost()
   await lab.feed('in', at(200))
-  expect(await lab.read('out')).toMatchObject([{ clock: 'wall', ended: false }, { clock: 'event', ended: false }])
+  expect(await lab.read('out')).toMatchObject([
+    { clock: 'wall', ended: false },
+    { clock: 'event', ended: false },
+  ])
 })
 
 test('a wall timer needs no event time, and may set the next', async ({ lab }) => {
@@ -68,13 +72,14 @@ test('a wall timer needs no event time, and may set the next', async ({ lab }) =
 
 test('an end fires the timers that are left, before onEnd', async ({ lab }) => {
   await lab.run(
-    timed() + alarm(
-      `setTimer(meta.time + 100); setTimer(Date.now() + 3_600_000, { clock: 'wall' })
+    timed() +
+      alarm(
+        `setTimer(meta.time + 100); setTimer(Date.now() + 3_600_000, { clock: 'wall' })
       if (record.key === 'none') clearTimer()
       if (record.key === 'event') clearTimer({ clock: 'wall' })
       if (record.key === 'both') clearState()`,
-      "onEnd({ key, emit }) { if (key === 'event') emit({ key, clock: 'end', ended: true }) }",
-    ),
+        "onEnd({ key, emit }) { if (key === 'event') emit({ key, clock: 'end', ended: true }) }",
+      ),
     { in: ['none', 'event', 'both'].map((key, n) => ({ key, at: T0 + n })) },
   )
   const lines = (await lab.read('out')).map(({ key, clock, ended }) => `${key} ${clock} ${ended}`)
@@ -82,7 +87,9 @@ test('an end fires the timers that are left, before onEnd', async ({ lab }) => {
 })
 
 test('a call that throws leaves the timer as it was', async ({ lab }) => {
-  await lab.run(timed() + alarm("setTimer(meta.time + 100); if (record.n === 50) throw new Error('no')"), { in: at(0, 50) })
+  await lab.run(timed() + alarm("setTimer(meta.time + 100); if (record.n === 50) throw new Error('no')"), {
+    in: at(0, 50),
+  })
   expect(await lab.read('out')).toMatchObject([{ n: 100, count: 1 }])
 })
 

@@ -65,7 +65,10 @@ test('a source that never speaks holds no window open', async ({ lab }) => {
   expect(await watermarkOf(lab)).toBe(1000)
 })
 
-test("a source's last window does not wait for a next record, and a replay finds the same late", async ({ lab, ws }) => {
+test("a source's last window does not wait for a next record, and a replay finds the same late", async ({
+  lab,
+  ws,
+}) => {
   await lab.host(live('only', 'idle: 100') + SECONDS)
   await give(lab, 'only-0', at(900))
   await eventually(async () => expect(await closed(lab)).toEqual([[900]]))
@@ -78,7 +81,9 @@ test("a source's last window does not wait for a next record, and a replay finds
   }
 })
 
-test('the last window of outside writes closes through modules between, and a silence does not jump to the present', async ({ lab }) => {
+test('the last window of outside writes closes through modules between, and a silence does not jump to the present', async ({
+  lab,
+}) => {
   await lab.host(`${timed('lateness: 0, idle: 100', 'raw')}${SECONDS}
     export const relay = defineModule({ name: 'relay', input: 'raw', output: 'in', instances: 2, process: (record, { emit }) => emit(record) })`)
   await lab.feed('raw', at(900))
@@ -152,7 +157,10 @@ test('records written before their stream was defined have its time', async ({ l
   expect(await lab.status('seconds')).toMatchObject({ dead: 0, late: 0 })
 })
 
-test('windows of records written before their stream was defined do not wait for a next record', async ({ lab, ws }) => {
+test('windows of records written before their stream was defined do not wait for a next record', async ({
+  lab,
+  ws,
+}) => {
   await ws.write('in', at(1, 1900))
   await lab.host(timed('lateness: 0, idle: 100') + SECONDS)
   await eventually(async () => expect(await closed(lab)).toEqual([[1], [1900]]))
@@ -201,11 +209,16 @@ test("the time 'stored' is that of arrival", async ({ lab }) => {
   expect((await lab.column('tenths-out', 'end'))[0]).toBeGreaterThan(T0 + 1000)
 })
 
-test('a time without a zone is UTC on a machine in another zone, and seconds are not taken for milliseconds', async ({ lab, onTestFinished }) => {
+test('a time without a zone is UTC on a machine in another zone, and seconds are not taken for milliseconds', async ({
+  lab,
+  onTestFinished,
+}) => {
   vi.stubEnv('TZ', 'Asia/Tokyo')
   onTestFinished(() => void vi.unstubAllEnvs())
   lab.file('in.ndjson', ndjson([{ at: '2024-01-01T00:00:00' }, { at: T0 / 1000 }]))
-  const file = lab.modules("export const file = fileSource({ name: 'file', path: here('in.ndjson'), output: 'in', time: 'at' })")
+  const file = lab.modules(
+    "export const file = fileSource({ name: 'file', path: here('in.ndjson'), output: 'in', time: 'at' })",
+  )
   await lab.command('run', file).ended
   expect((await lab.read('in', { meta: true })).map(({ time }) => +time)).toEqual([T0])
   expect((await lab.column('file.dead', 'error'))[0].message).toContain('unit')

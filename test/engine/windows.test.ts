@@ -1,7 +1,17 @@
 import { expect } from 'vitest'
 import { ascending, ndjson, range, test } from './kit.js'
 import {
-  at, countWindows, disordered, listing, ordered, SECONDS, sessions, splitLate, T0, timed, timeWindows,
+  at,
+  countWindows,
+  disordered,
+  listing,
+  ordered,
+  SECONDS,
+  sessions,
+  splitLate,
+  T0,
+  timed,
+  timeWindows,
 } from './time-jobs.js'
 
 const READINGS = disordered(1, 600)
@@ -90,7 +100,10 @@ test("a result's time is the last of its window, so a window of results loses no
     })`)
   for (const part of range(6)) await lab.feed('in', READINGS.slice(part * 100, part * 100 + 100))
   await lab.feed('in', [CLOSER])
-  const expected = timeWindows(onTime.map((reading) => ({ ...reading, key: 'all' })), 1000)
+  const expected = timeWindows(
+    onTime.map((reading) => ({ ...reading, key: 'all' })),
+    1000,
+  )
   expect(await lab.read('out')).toEqual(expected.map(({ start, ns }) => ({ start, sum: ns.length })))
   for (const { time, record } of await lab.read('small-out', { meta: true })) expect(+time).toBe(record.end - 1)
 })
@@ -106,7 +119,9 @@ test('a count window needs no time, and the end gives what is left', async ({ la
   expect(await lab.column('threes-out', 'ns')).toEqual([[0, 1, 2], [3, 4, 5], [6]])
 })
 
-test('a record whose add throws is in none of its windows, and a result that throws is a dead letter', async ({ lab }) => {
+test('a record whose add throws is in none of its windows, and a result that throws is a dead letter', async ({
+  lab,
+}) => {
   await lab.run(
     `${timed()} export const sums = defineWindow({
       name: 'sums', input: 'in', output: 'out', window: { size: 200, every: 100 }, initial: () => ({ ns: [] }),
@@ -115,10 +130,13 @@ test('a record whose add throws is in none of its windows, and a result that thr
     })`,
     { in: at(0, 110, 120, 130) },
   )
-  expect(await lab.column('out', 'ns')).toEqual([[0, 110, 130], [110, 130]])
+  expect(await lab.column('out', 'ns')).toEqual([
+    [0, 110, 130],
+    [110, 130],
+  ])
   expect(await lab.read('sums.dead')).toMatchObject([
-    { hook: 'result', start: T0 - 100, end: T0 + 100, total: { ns: [0] } },
     { record: { n: 120 }, error: { message: 'add' } },
+    { hook: 'result', start: T0 - 100, end: T0 + 100, total: { ns: [0] } },
   ])
 })
 
@@ -130,7 +148,11 @@ test("a count window whose result throws loses that window only, not its key's l
     })`,
     { in: at(...range(8)) },
   )
-  expect(await lab.column('out', 'ns')).toEqual([[0, 1], [4, 5], [6, 7]])
+  expect(await lab.column('out', 'ns')).toEqual([
+    [0, 1],
+    [4, 5],
+    [6, 7],
+  ])
   expect(await lab.count('pairs.dead')).toBe(1)
 })
 
@@ -157,11 +179,16 @@ test('a time window with no time upstream is refused', async ({ lab, ws }) => {
   expect(await ws.modules()).toEqual([])
 })
 
-test('an upgrade keeps open windows, and one that changes the window or takes its time away is refused', async ({ lab, ws }) => {
+test('an upgrade keeps open windows, and one that changes the window or takes its time away is refused', async ({
+  lab,
+  ws,
+}) => {
   await lab.host(timed() + SECONDS)
   await lab.feed('in', at(1))
   await expect(ws.add(lab.modules(timed() + listing('seconds', { size: '2s' })))).rejects.toThrow('means nothing')
-  await expect(ws.add(lab.modules("export const untimed = defineStream({ name: 'in', retain: '7d' })" + `\n${SECONDS}`))).rejects.toThrow('"time"')
+  await expect(
+    ws.add(lab.modules("export const untimed = defineStream({ name: 'in', retain: '7d' })" + `\n${SECONDS}`)),
+  ).rejects.toThrow('"time"')
   await ws.add(lab.modules(timed() + SECONDS.replace('[...ns, n]', '[...ns, n * 10]')))
   await lab.feed('in', at(2, 1000))
   expect(await lab.column('seconds-out', 'ns')).toEqual([[1, 20]])

@@ -1,0 +1,88 @@
+import { expect } from 'vitest'
+import { deadIn, NOTES, notesIn } from './call-jobs.js'
+import { ascending, ndjson, numbered, range, test } from './kit.js'
+
+const batching = (options: string, body = ''): string => `${NOTES} export const job = defineModule({
+  name: 'job', input: 'in', output: 'out', ${options},
+  async processBatch(records, { emit, id }) { const ns = records.map(({ n }) => n); emit({ ns }); ${body} },
+})`
+
+test('a backlog comes in whole batches, in order, whatever the writes were', async ({ lab, ws }) => {
+  for (const part of range(15)) await ws.write('in', numbered(7, part * 7))
+  await lab.run(batching('batch: { size: 10 }'))
+  const batches = await lab.column('out', 'ns')
+  expect(batches.flat()).toEqual(range(105))
+  expect(batches.map((ns) => ns.length)).toEqual([...Array(10).fill(10), 5])
+})
+
+test('a batch waits to be filled, and a full one does not wait', async ({ lab, ws }) => {
+  await lab.host(batching("batch: { size: 4, wait: '1h' }"))
+  await ws.write('in', numbered(2))
+  await expect(ws.wait({ timeout: 700 })).rejects.toThrow()
+  await lab.feed('in', numbered(2, 2))
+  expect(await lab.column('out', 'ns')).toEqual([range(4)])
+})
+
+test("a full batch is committed while the next one's records wait", async ({ lab, ws }) => {
+  await lab.host(batching("batch: { size: 4, wait: '1h' }"))
+  await ws.write('in', numbered(5))
+  await expect.poll(() => lab.column('out', 'ns'), { timeout: 20_000 }).toEqual([range(4)])
+})
+
+test('a short batch runs when its wait is over', async ({ lab }) => {
+  await lab.host(batching('batch: { size: 100, wait: 50 }'))
+  await lab.feed('in', numbered(3))
+  expect(await lab.column('out', 'ns')).toEqual([range(3)])
+})
+
+test('the end of input does not wait for a short batch to fill', async ({ lab }) => {
+  lab.file('in.ndjson', ndjson(numbered(3)))
+  await lab.run(`${batching("batch: { size: 100, wait: '1h' }")}
+    export const file = fileSource({ name: 'file', path: here('in.ndjson'), output: 'in' })`)
+  expect(await lab.column('out', 'ns')).toEqual([range(3)])
+})
+
+test('a batch waits to be filled though its stream has watermarks', async ({ lab, ws }) => {
+  await lab.host(`export const stream = defineStream({ name: 'in', time: 'stored', lateness: 0, idle: '1h' })
+    ${batching("batch: { size: 3, wait: '1h' }")}`)
+  for (const n of range(2)) {
+    await ws.write('in', [{ n }])
+    await ws.wait({ timeout: 400 }).catch(() => {})
+  }
+  await ws.write('in', [{ n: 2 }])
+  await expect.poll(() => lab.column('out', 'ns'), { timeout: 20_000 }).toEqual([range(3)])
+})
+
+test.for([1, 3])(
+  'a batch is retried whole under one id, and fails whole, with a concurrency of %i',
+  async (concurrency, { lab }) => {
+    const body = "note({ ns, id }); await sleep(1); if (ns.includes(13)) throw new Error('no')"
+    await lab.run(batching(`batch: { size: 10 }, retries: 1, concurrency: ${concurrency}`, body), { in: numbered(40) })
+    expect((await lab.column('out', 'ns')).flat()).toEqual([...range(10), ...range(20, 20)])
+    expect(await deadIn(lab)).toEqual(range(10, 10))
+    expect(await lab.column('job.dead', 'offset')).toEqual(range(10, 10))
+    const [first, second] = notesIn(lab).filter(({ ns }) => ns.includes(13))
+    expect(second).toMatchObject({ ns: range(10, 10), id: first!.id })
+    expect(new Set(notesIn(lab).map(({ id }) => id)).size).toBe(4)
+  },
+)
+
+test('batches run side by side, and their output keeps the order of the input', async ({ lab }) => {
+  const body = "if (ns[0] === 0) await gate('third'); if (ns[0] === 20) fs.writeFileSync(here('third'), '')"
+  await lab.run(batching("batch: { size: 10 }, concurrency: 3, timeout: '20s'", body), { in: numbered(50) })
+  expect((await lab.column('out', 'ns')).flat()).toEqual(range(50))
+})
+
+test('three instances take each record in one batch', async ({ lab }) => {
+  await lab.run(batching('batch: { size: 16 }, instances: 3'), { in: numbered(1000) })
+  const batches = await lab.column('out', 'ns')
+  expect(ascending(batches.flat())).toEqual(range(1000))
+  expect(Math.max(...batches.map((ns) => ns.length))).toBe(16)
+})
+
+test('a record that kills its worker takes no more than its batch with it', async ({ lab, stderr }) => {
+  await lab.run(batching('batch: { size: 10 }', 'if (ns.includes(13)) process.exit(1)'), { in: numbered(40) })
+  expect(await deadIn(lab)).toEqual(range(10, 10))
+  expect((await lab.column('out', 'ns')).flat()).toEqual([...range(10), ...range(20, 20)])
+  expect(stderr()).toContain('process.exit(1)')
+})
