@@ -1,0 +1,6 @@
+export type { ModuleRef, TestRun } from './api.js'
+export { advance, crash, type Marker, to } from './markers.js'
+export type { TestOptions } from './options.js'
+export { type RunModuleOptions, runModule } from './run-module.js'
+export { startTest } from './start-test.js'
+export type { Definitions } from './wiring.js'

@@ -1,0 +1,61 @@
+import { addInspected } from '../../client/add.js'
+import type { Watershed } from '../../client/api.js'
+import { watershedOn } from '../../client/open.js'
+import { Session } from '../../client/session.js'
+import type { AddResult } from '../../client/types.js'
+import type { Definition } from '../../define/registry.js'
+import type { Args } from '../../define/types.js'
+import { Inspection, type Trial } from '../../host/code/inspection.js'
+import type { HostSettings } from '../../host/host.js'
+import type { Conditions } from './conditions.js'
+import { LocalHost } from './local-host.js'
+import { MemoryStore } from './memory-store.js'
+import { Timeline } from './timeline.js'
+import { VirtualProcess } from './virtual-process.js'
+
+/** A whole system in one thread: the real store, hosts and instances, on virtual time. */
+export class Stage {
+  readonly timeline: Timeline
+  readonly memory: MemoryStore
+  /** Its calls take no time, and hosts hear of them as of another process's. */
+  readonly session: Session
+  readonly client: Watershed
+  /** In place of bundles, by the name that the catalog takes for their hash. */
+  private readonly code = new Map<string, Definition[]>()
+
+  constructor(
+    now: number,
+    private readonly conditions: Conditions,
+  ) {
+    this.timeline = new Timeline(now)
+    this.memory = new MemoryStore(this.timeline)
+    this.session = new Session(this.memory.connect())
+    this.client = watershedOn(this.session)
+  }
+
+  /** As `add` of a file that exports these, but with no trial `open`. */
+  async add(definitions: Definition[], args: Args = {}): Promise<AddResult> {
+    const code = `test-${this.code.size + 1}`
+    this.code.set(code, definitions)
+    const inspection = new Inspection()
+    const described = await inspection.describe(definitions, { code, file: 'The test', directory: process.cwd() }, args)
+    const attempt = (trials: Trial[]): Promise<void> =>
+      inspection.attempt(trials.map((trial) => ({ ...trial, opens: false })))
+    return addInspected(this.session, { code: { [code]: code }, ...described }, 'add', attempt)
+  }
+
+  startHost(onFailure: HostSettings['onFailure']): LocalHost {
+    const process = new VirtualProcess(this.timeline, this.conditions)
+    return new LocalHost(process, this.memory.connect(process), async (code) => this.code.get(code)!, onFailure)
+  }
+
+  /** Frees the modules of hosts that were killed, as the next host does when it finds their processes gone. */
+  async forgetHosts(): Promise<void> {
+    for (const { id } of (await this.session.view()).hosts) await this.session.store.leave(id)
+  }
+
+  close(): void {
+    this.session.closed = true
+    this.memory.db.close()
+  }
+}

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest'
+import { PLANTS } from './planted.js'
+import { reportOn } from './report.js'
+import { simulate } from './simulation.js'
+
+const SEEDS = 200
+const SEEDS_PER_TEST = 20
+
+const seedsFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, index) => first + index)
+const firsts = seedsFrom(0, SEEDS / SEEDS_PER_TEST).map((index) => 1 + index * SEEDS_PER_TEST)
+
+test.each(firsts)(`${SEEDS_PER_TEST} seeds from %i agree with the model, whatever befalls them`, async (first) => {
+  const reports: string[] = []
+  for (const seed of seedsFrom(first, SEEDS_PER_TEST)) {
+    const verdict = await simulate(seed)
+    if (verdict.problems.length > 0) reports.push(reportOn(seed, verdict))
+  }
+  expect(reports.join('\n\n')).toBe('')
+})
+
+test('a seed replays exactly, and a few seeds meet every kind of mishap', async () => {
+  const met = new Set<string>()
+  for (const seed of seedsFrom(1, 12)) {
+    const verdict = await simulate(seed)
+    expect(await simulate(seed)).toEqual(verdict)
+    for (const { event } of verdict.history) met.add(event.replace(/ (node|for|on).*/, ''))
+  }
+  const mishaps = ['crash', 'stall', 'restart', 'failed commit', 'unanswered commit', 'rescale', 'upgrade', 'add']
+  expect([...met]).toEqual(expect.arrayContaining(mishaps))
+})
+
+test.each([
+  ['no epoch check', PLANTS.noEpochCheck],
+  ['state written outside the commit', PLANTS.stateOutsideCommit],
+  ['a watermark that runs ahead', PLANTS.watermarkAhead],
+])('an engine with %s is caught giving wrong results', async (_, plant) => {
+  let caught = false
+  for (let seed = 1; seed <= SEEDS && !caught; seed++) {
+    caught = (await simulate(seed, plant)).problems.some((problem) => /\d+ missing and \d+ extra/.test(problem))
+  }
+  expect(caught).toBe(true)
+})
