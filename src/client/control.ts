@@ -18,7 +18,8 @@ export async function pause(session: Session, module: string): Promise<void> {
 
 export function resume(session: Session, module: string): Promise<void> {
   return session.change(async (view) => {
-    const { halted: _, ...spec } = specOf(view, module)
+    const { halted, ...spec } = specOf(view, module)
+    if (halted !== undefined) delete spec.suspects
     return { modules: [{ ...spec, paused: false }], revive: runtimeOf(view, module)!.terminated ? [module] : [] }
   })
 }

@@ -59,7 +59,7 @@ export class RunningInstance {
     this.ended = new Promise<Error | undefined>((resolve) => {
       this.finish = resolve
     }).then((error) => this.clearUp(error))
-    this.watchdog = new Watchdog(this.shared, spec.timeoutMs, {
+    this.watchdog = new Watchdog(this.shared, spec, {
       strike: (suspect) => owner.strike(suspect),
       kill: (cause) => this.finish(new CallCrash(cause)),
     })
@@ -90,7 +90,7 @@ export class RunningInstance {
   private died(error: Error): void {
     if (this.over) return
     const cause = `The call killed its worker. ${error.message}`
-    this.finish(this.thread.separate && this.watchdog.blame(cause) ? new CallCrash(cause) : error)
+    this.finish(this.thread.separate && this.watchdog.blameDeath(cause) ? new CallCrash(cause) : error)
   }
 
   private receive(message: FromInstance): void {

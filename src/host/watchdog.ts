@@ -1,6 +1,6 @@
 import { totalmem } from 'node:os'
 import { CallMark, type Shared } from '../instance/shared.js'
-import type { Suspect } from '../model/catalog.js'
+import type { ModuleSpec, Suspect } from '../model/catalog.js'
 import { limits } from '../model/limits.js'
 
 const LOOK_MS = 50
@@ -28,7 +28,7 @@ export class Watchdog {
 
   constructor(
     private readonly shared: Shared,
-    private readonly timeoutMs: number,
+    private readonly spec: ModuleSpec,
     private readonly owner: WatchdogOwner,
   ) {
     this.mark = new CallMark(shared.mark)
@@ -42,8 +42,16 @@ export class Watchdog {
     clearInterval(this.timer)
   }
 
-  /** Lays a death or a hang at the door of the call in flight. With several, they will be run one at a time. */
-  blame(cause: string, strikes = 1): boolean {
+  /** Lays a worker's death at the door of the call in flight, if there is one. */
+  blameDeath(cause: string): boolean {
+    const { calls, lastCall } = this.mark.read()
+    // An earlier call's callback may have done it, so a second death counts in full only in a worker that made no other.
+    const doubtful = calls > 1 && this.spec.suspects?.some(({ call, strikes }) => call === lastCall && strikes > 0)
+    return this.blame(cause, doubtful ? 0.25 : 1)
+  }
+
+  /** With several calls in flight none gets a strike, and they will be run one at a time. */
+  private blame(cause: string, strikes = 1): boolean {
     const { inFlight, lastCall, lastAlone } = this.mark.read()
     if (inFlight === 0) return false
     if (!this.struck || strikes > 1) this.owner.strike({ call: lastCall, strikes: lastAlone ? strikes : 0, cause })
@@ -67,8 +75,8 @@ export class Watchdog {
     if (this.blockedMs === 0) this.rssAtBlock = process.memoryUsage.rss()
     this.blockedMs += passedMs
     const grownBytes = process.memoryUsage.rss() - this.rssAtBlock
-    if (this.blockedMs > this.timeoutMs) {
-      const cause = `The call timed out: it did not return within ${this.timeoutMs} ms. If it needs longer, raise "timeout".`
+    if (this.blockedMs > this.spec.timeoutMs) {
+      const cause = `The call timed out: it did not return within ${this.spec.timeoutMs} ms. If it needs longer, raise "timeout".`
       this.blame(cause, 2)
       this.owner.kill(cause)
     } else if (grownBytes > DOUBTFUL_GROWTH_BYTES) {

@@ -8,15 +8,16 @@ export interface Shared {
   gate: BigInt64Array | undefined
 }
 
-const BEAT = 0
+const CALLS = 0
 const IN_FLIGHT = 1
 const KIND = 2
 const NUMBER = 3
 /** 1 from the start of a call until the end of any. */
 const LAST_IN_FLIGHT = 4
+const TURNS = 5
 
 export function newShared(gate: Shared['gate']): Shared {
-  return { staged: new Int32Array(new SharedArrayBuffer(4)), mark: new Float64Array(new SharedArrayBuffer(40)), gate }
+  return { staged: new Int32Array(new SharedArrayBuffer(4)), mark: new Float64Array(new SharedArrayBuffer(48)), gate }
 }
 
 export function nameOfCall(kind: number, number: number): string {
@@ -32,7 +33,7 @@ export class CallMark {
 
   enter(kind: number, number: number): void {
     const { words } = this
-    words[BEAT]!++
+    words[CALLS]!++
     words[IN_FLIGHT]!++
     words[KIND] = kind
     words[NUMBER] = number
@@ -46,13 +47,19 @@ export class CallMark {
 
   /** The thread's event loop is turning. */
   beat(): void {
-    this.words[BEAT]!++
+    this.words[TURNS]!++
   }
 
-  read(): { beat: number; inFlight: number; lastCall: string; lastAlone: boolean } {
+  read(): { calls: number; beat: number; inFlight: number; lastCall: string; lastAlone: boolean } {
     const { words } = this
     const inFlight = words[IN_FLIGHT]!
     const lastAlone = inFlight === 1 && words[LAST_IN_FLIGHT] === 1
-    return { beat: words[BEAT]!, inFlight, lastCall: nameOfCall(words[KIND]!, words[NUMBER]!), lastAlone }
+    return {
+      calls: words[CALLS]!,
+      beat: words[CALLS]! + words[TURNS]!,
+      inFlight,
+      lastCall: nameOfCall(words[KIND]!, words[NUMBER]!),
+      lastAlone,
+    }
   }
 }

@@ -43,7 +43,7 @@ export class Stepper {
     this.tracker = new Tracker(spec, progress)
     this.inbox = new Inbox(definition, run, this.tracker)
     this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)
-    this.streak = new Streak(logic.pauseAfter, progress.failures ?? 0)
+    this.streak = new Streak(logic.pauseAfter, progress.failures)
     this.caller = new Caller(surroundings, logic, spec, link, this.bound, this.streak)
     this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound, this.inbox)
     this.barriers = new Barriers(logic, this.caller, this.dispatcher, this.table, this.tracker, this.bound)
@@ -97,7 +97,7 @@ export class Stepper {
       link.send({ progress, terminates, appends: outbox.take(), ...state }, inbox.take())
       link.terminated ||= terminates
       if (this.paused) link.post({ type: 'failing', failing: undefined })
-      this.paused = streak.probing = false
+      this.paused = false
       return true
     } catch (thrown) {
       if (thrown !== RETAKE && thrown !== ABANDON) throw thrown

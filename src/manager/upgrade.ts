@@ -79,7 +79,7 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
     ...(current.beforeReset ? { beforeReset: current.beforeReset } : {}),
     ...(current.redriven !== undefined ? { redriven: current.redriven } : {}),
     // New code is a new try at what the old had failed on.
-    ...(current.code === next.code && current.suspects ? { suspects: current.suspects } : {}),
+    ...(current.code === next.code && !current.halted && current.suspects ? { suspects: current.suspects } : {}),
     paused: current.paused && current.halted === undefined,
   }
 }

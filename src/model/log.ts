@@ -72,6 +72,8 @@ export interface Head {
   watermark: number | null
   producers: Producer[]
   outside: Outside | null
+  /** How often a reset has emptied it, if ever. */
+  clears?: number
 }
 
 /** What an entry costs in a bounded queue: even an empty one takes room. */

@@ -25,8 +25,8 @@ export interface Progress {
   status: ProducerStatus
   /** The sum of the sequences at which it stands in its inputs, but for `feedback` ones. */
   reach: number
-  /** How many of its latest calls have failed, one after another. */
-  failures?: number
+  /** How many of its latest calls have failed, one after another: for records, and for anything else. */
+  failures?: [number, number]
   /** The module was terminated, and this instance has done its last work. */
   finished: boolean
   /** How much of its input a source has read, in any unit, if it knows. */

@@ -15,6 +15,7 @@ import type { Streak } from './streak.js'
 // How much state is copied before each call. An async call is slow anyway, and dearer to run again.
 const SYNC_VALUES_MAX = 64
 const ASYNC_VALUES_MAX = 4096
+const LONG_WAIT_MS = 1000
 
 type Outcome = Promise<void> | undefined
 
@@ -32,8 +33,10 @@ export class Caller {
   private readonly reused: Call
   private readonly mark: CallMark
   private readonly gate: RateGate | undefined
-  private readonly condemned: Map<string, Suspect>
-  private readonly screened: boolean
+  private readonly suspects: Map<string, Suspect>
+  private screened: boolean
+  /** A record that was put back, to be tried again at the start of a step. */
+  private deferred: { call: string; retries: number; dueAt: number } | undefined
 
   constructor(
     private readonly surroundings: Surroundings,
@@ -47,10 +50,8 @@ export class Caller {
     this.reused = new Call(surroundings)
     this.mark = new CallMark(mark)
     this.gate = gate && new RateGate(gate, spec.rateLimit!.perMs, link.clock)
-    this.condemned = new Map(
-      spec.suspects?.filter(({ strikes }) => strikes > 1).map((suspect) => [suspect.call, suspect]),
-    )
-    this.screened = this.gate !== undefined || this.condemned.size > 0
+    this.suspects = new Map(spec.suspects?.map((suspect) => [suspect.call, suspect]))
+    this.screened = this.gate !== undefined || this.suspects.size > 0
   }
 
   get clock(): Clock {
@@ -91,8 +92,23 @@ export class Caller {
   }
 
   private screen(call: Call, handler: Handler, subject: unknown): Outcome {
-    const suspect = this.condemned.get(nameOfCall(call.kind, call.number))
-    if (suspect) {
+    const name = nameOfCall(call.kind, call.number)
+    const { deferred } = this
+    if (deferred?.call === name) {
+      this.deferred = undefined
+      call.retries = deferred.retries
+      return this.after(deferred.dueAt - this.clock.now(), () => this.screen(call, handler, subject))
+    }
+    const suspect = this.suspects.get(name)
+    if (suspect && suspect.strikes >= 1 && suspect.strikes < 2) {
+      // With all before it committed, the next worker starts at it, and no earlier call's callback can be to blame.
+      if (call.ordinal > 0) this.stopBefore(call)
+      if (this.link.uncommitted > 0)
+        return this.link
+          .committed()
+          .then((held) => (held ? this.screen(call, handler, subject) : Promise.reject(ABANDON)))
+    }
+    if (suspect && suspect.strikes >= 2) {
       // So that the next such record does not undo this verdict's work.
       this.bound.reached = true
       return this.attempt(
@@ -131,7 +147,7 @@ export class Caller {
     } catch (error) {
       return this.fail(call, handler, error)
     }
-    if (this.streak.length > 0 || this.streak.probing) this.write(call)
+    if (this.streak.watchful) this.write(call)
     return undefined
   }
 
@@ -208,18 +224,33 @@ export class Caller {
     }
     if (call.retries < this.logic.retries && handler !== rethrow && isWorthRetrying(error) && !this.streak.probing) {
       call.retries++
-      return this.after(retryWaitMs(call, error, this.clock.now()), () => this.run(call, handler, call.subject()))
+      return this.retry(call, handler, retryWaitMs(call, error, this.clock.now()))
     }
-    if (this.logic.halts) this.halt(call, error)
+    if (this.logic.halts) {
+      this.stopBefore(call)
+      throw haltAt(call, error)
+    }
     call.failure = { error }
     if (!call.pooled) this.write(call)
     return undefined
   }
 
-  /** The calls before it are committed first, so that the module stands at the one that failed. */
-  private halt(call: Call, error: unknown): never {
-    if (call.ordinal === 0 || call.ordinal >= this.nextRetake().limit) throw haltAt(call, error)
-    this.nextRetake().limit = call.ordinal
+  private retry(call: Call, handler: Handler, waitMs: number): Outcome {
+    const { pooled, batch, hook, ordinal, retries } = call
+    if (waitMs < LONG_WAIT_MS || ordinal === 0 || pooled || batch || hook !== 'process') {
+      return this.after(waitMs, () => this.run(call, handler, call.subject()))
+    }
+    // The record is put back and the step ends, so that what is done is committed before the wait.
+    call.delivery!.at--
+    this.deferred = { call: nameOfCall(call.kind, call.number), retries, dueAt: this.clock.now() + waitMs }
+    this.screened = this.bound.reached = true
+    return undefined
+  }
+
+  /** Has the step taken again up to this call. Returns if it is the first, or the step cannot end there. */
+  private stopBefore({ ordinal }: Call): void {
+    if (ordinal === 0 || ordinal >= this.nextRetake().limit) return
+    this.nextRetake().limit = ordinal
     throw RETAKE
   }
 
@@ -237,10 +268,7 @@ export class Caller {
       if (output) surroundings.outbox.add(output, record)
       else surroundings.outbox.announce(record)
     }
-    if (!streak.isEndedBy(call)) return
-    streak.end()
-    if (!streak.probing) return
-    streak.recover()
+    if (!streak.succeeded(call)) return
     this.retake = undefined
     throw RETAKE
   }
