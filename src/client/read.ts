@@ -87,7 +87,7 @@ async function offsetOfLast(
     let offsets: number[] = []
     const scan = new Scan(store, head.stream, Math.max(floor, end - window), filter)
     scan.mayStartLater = true
-    for await (const { entry, rows } of scan.upTo({ seq: head.seq, offset: end })) {
+    for await (const { entry, rows } of scan.upTo({ ...head, offset: end })) {
       for (const row of rows) if (entry.offset + row < end) offsets.push(entry.offset + row)
       if (offsets.length > 2 * missing) offsets = offsets.slice(-missing)
     }

@@ -21,6 +21,7 @@ export class Scan {
   seq: number | undefined
   /** Where the entry at `seq` must start, if the log is still the one that was being read. */
   private entryOffset: number | undefined
+  private clears: number | undefined
 
   constructor(
     private readonly store: Store,
@@ -30,16 +31,18 @@ export class Scan {
     private readonly storedFrom = 0,
   ) {}
 
-  async *upTo(head: Pick<Head, 'seq' | 'offset'>): AsyncGenerator<Found> {
+  async *upTo(head: Pick<Head, 'seq' | 'offset' | 'clears'>): AsyncGenerator<Found> {
     const { store, stream } = this
+    this.clears ??= head.clears ?? 0
+    if (this.clears !== (head.clears ?? 0)) throw this.emptied()
     if (this.seq === undefined && head.offset <= this.offset) {
       if (head.offset === this.offset) this.seq = head.seq
       return
     }
     this.seq ??= await store.locate(stream, { offset: this.offset })
     if (head.seq < this.seq) throw this.emptied()
-    while (this.seq < head.seq) {
-      const entries = await store.read(stream, this.seq, limits.readBytesMax).catch((error) => this.passTrimmed(error))
+    while (this.seq! < head.seq) {
+      const entries = await this.readOn()
       if (entries === undefined) continue
       this.mayStartLater = false
       if (entries[0]?.offset !== (this.entryOffset ?? entries[0]?.offset ?? -1)) throw this.emptied()
@@ -51,6 +54,12 @@ export class Scan {
         if (found && found.rows.length > 0) yield found
       }
     }
+  }
+
+  private readOn(): Promise<Entry[] | undefined> {
+    return this.store
+      .read(this.stream, this.seq!, limits.readBytesMax, this.clears)
+      .catch((error) => this.passTrimmed(error))
   }
 
   /** Moves on to the oldest entry that is kept, if that is why a read failed and no record is missed by it. */

@@ -39,6 +39,8 @@ export interface RunResult {
   late: RunResult['dead']
   /** Records that this run added, by stream. All are 0 when a resumed run found nothing new. */
   written: Record<string, number>
+  /** As `add` gives them. */
+  warnings: string[]
 }
 
 export interface HostOptions {

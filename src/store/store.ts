@@ -21,9 +21,9 @@ export interface Store {
 
   /**
    * Entries from `seq` on, until their `weightOf` reaches `bytesMax`: at least one, if there is one.
-   * Fails if that one has been trimmed.
+   * Fails if that one has been trimmed. None if `clears` is given, and is not how often the stream has been cleared.
    */
-  read(stream: string, seq: number, bytesMax: number): Promise<Entry[]>
+  read(stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]>
   /**
    * The sequence of the entry at a place, or the head's if there is none. Takes logarithmic time.
    * An offset or a time that reaches back to a trimmed record gives 0, which can no longer be read.
@@ -93,7 +93,7 @@ export interface Store {
 
   /**
    * Calls back soon after any other store object changes anything, and after this one changes the catalog,
-   * writes, ends, commits, releases, leaves or requests a stop. Calls may be merged. Returns a way to stop.
+   * writes, ends, idles, commits, releases, leaves or requests a stop. Calls may be merged. Returns a way to stop.
    */
   watch(listener: (change: { outside: boolean }) => void): () => void
   close(): Promise<void>
@@ -164,7 +164,7 @@ export interface CatalogChange {
   reset?: string[]
   /** These are no longer terminated nor `finished`, lose their claim, and are active producers again. */
   revive?: string[]
-  /** These streams lose all entries, and their heads start again from 0. */
+  /** These streams lose all entries, and their heads start again from 0, with one more in `clears`. */
   clear?: string[]
 }
 

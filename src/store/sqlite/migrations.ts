@@ -24,6 +24,7 @@ export const MIGRATIONS: readonly string[] = [
     bytes INTEGER NOT NULL DEFAULT 0,
     trimmed_bytes INTEGER NOT NULL DEFAULT 0,
     trimmed_at INTEGER,
+    clears INTEGER NOT NULL DEFAULT 0,
     ended INTEGER NOT NULL DEFAULT 0,
     idle INTEGER NOT NULL DEFAULT 0,
     stored_at INTEGER,

@@ -47,10 +47,12 @@ export function write(store: Store, stream: string, texts: string[], idempotency
   return store.write({ writer: randomUUID(), stream, batches, idempotencyKey })
 }
 
-/** A stream's batches as text, with `<end>` for an end. */
+/** A stream's batches as text, and other entries by kind, as in `<end>`. */
 export async function contentsOf(store: Store, stream = 'out'): Promise<string[]> {
-  const entries = await store.read(stream, 0, Number.MAX_SAFE_INTEGER)
-  return entries.map((entry) => (entry.kind === 'end' ? '<end>' : textOf(entry.bytes)))
+  const entries = await store.read(stream, (await headOf(store, stream))?.firstSeq ?? 0, Number.MAX_SAFE_INTEGER)
+  return entries.map((entry) =>
+    entry.kind === 'records' || entry.kind === 'announcement' ? textOf(entry.bytes) : `<${entry.kind}>`,
+  )
 }
 
 export async function headOf(store: Store, stream = 'out'): Promise<Head> {

@@ -33,7 +33,7 @@ export function callsContract(fresh: Fresh): void {
 
     const again = await open()
     expect(await again.view()).toEqual({ ...before, now: expect.any(Number) })
-    expect(await contentsOf(again)).toEqual(['x'])
+    expect(await contentsOf(again)).toEqual(['x', '<watermark>'])
     expect((await again.loadState('a', [4])).deltas).toEqual([delta])
   })
 
@@ -95,7 +95,7 @@ export function callsContract(fresh: Fresh): void {
       const host = hostReport(name, {
         modules: { [name]: { state: 'failed', error: name, inputRate: 0, outputRate: 0, waiting: false } },
       })
-      const at = progress({ positions: { [name]: { seq: 1, row: 2, ended: false } } })
+      const at = progress({ positions: { [name]: { seq: 1, row: 2, offset: 3, status: 'active', watermark: null } } })
       await change(store, { code: { [name]: bytes('code') }, modules: [spec], streams: [stream] })
       const { epoch } = await claim(store, name, name)
       await store.heartbeat(host, LONG_LEASE_MS)

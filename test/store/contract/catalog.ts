@@ -17,7 +17,7 @@ async function runToEnd(store: Store): Promise<Fence> {
       snapshots: [{ stateVersion: 1, slot: 2, chunks: [bytes('snapshot')] }],
       local: bytes('local'),
       terminates: true,
-      progress: progress({ endMark: 3, finished: true }),
+      progress: progress({ status: 'ended', endMark: 3, finished: true }),
     }),
   )
   return fence
@@ -88,7 +88,10 @@ export function catalogContract(fresh: Fresh): void {
       ended: false,
       storedAt: null,
       watermark: null,
+      firstSeq: 0,
+      firstOffset: 0,
       producers: [],
+      outside: null,
     })
   })
 
@@ -103,7 +106,7 @@ export function catalogContract(fresh: Fresh): void {
   test('a replaced module keeps its claim, is active where it is new, and leaves other streams', async () => {
     const { store } = await fresh()
     const fence = await start(store, 'a', { outputs: ['kept', 'dropped'] })
-    await commit(store, step(fence, 1, { progress: progress({ endMark: 1 }) }))
+    await commit(store, step(fence, 1, { progress: progress({ status: 'ended', endMark: 1 }) }))
     await change(store, { modules: [moduleSpec('a', { outputs: ['kept', 'new'] })] })
     const statuses = await Promise.all(['kept', 'dropped', 'new', 'a.dead'].map((stream) => statusesOf(store, stream)))
     expect(statuses).toEqual([{ a: 'ended' }, {}, { a: 'active' }, { a: 'ended' }])
@@ -135,7 +138,10 @@ export function catalogContract(fresh: Fresh): void {
 
     await commit(
       store,
-      step(await start(store, 'a'), 1, { appends: [records('y')], progress: progress({ endMark: 1 }) }),
+      step(await start(store, 'a'), 1, {
+        appends: [records('y')],
+        progress: progress({ status: 'ended', endMark: 1 }),
+      }),
     )
     expect(await contentsOf(store)).toEqual(['x', '<end>', 'y', '<end>'])
   })
@@ -148,7 +154,7 @@ export function catalogContract(fresh: Fresh): void {
     expect(await statusesOf(store)).toEqual({ a: 'active' })
     expect(await claim(store, 'a', 'other')).toMatchObject({
       terminated: false,
-      instances: [{ progress: progress({ endMark: 3 }), local: bytes('local') }],
+      instances: [{ progress: progress({ status: 'ended', endMark: 3 }), local: bytes('local') }],
     })
     expect(await store.loadState('a', ALL_SLOTS)).toMatchObject({ snapshots: [{ slot: 2 }], deltas: [{ slots: [1] }] })
   })
@@ -158,7 +164,7 @@ export function catalogContract(fresh: Fresh): void {
     const fence = await start(store, 'a')
     await write(store, 'other', ['kept'])
     await write(store, 'out', ['x'], 'key')
-    await commit(store, step(fence, 1, { progress: progress({ endMark: 1, watermark: 9 }) }))
+    await commit(store, step(fence, 1, { progress: progress({ status: 'ended', endMark: 1, watermark: 9 }) }))
     await change(store, { clear: ['out'] })
     expect(await headOf(store)).toMatchObject({
       seq: 0,
@@ -171,6 +177,15 @@ export function catalogContract(fresh: Fresh): void {
     })
     expect(await write(store, 'out', ['y'], 'key')).toEqual({ offset: 0, count: 1, repeated: false })
     expect([await contentsOf(store), await contentsOf(store, 'other')]).toEqual([['y'], ['kept']])
+  })
+
+  test('a reader can tell a cleared stream from the one that it was reading', async () => {
+    const { store } = await fresh()
+    await write(store, 'out', ['x'])
+    await change(store, { clear: ['out'] })
+    await write(store, 'out', ['y'])
+    expect((await headOf(store)).clears).toBe(1)
+    expect([await store.read('out', 0, 1, 0), await store.read('out', 0, 1, 1)]).toMatchObject([[], [{ seq: 0 }]])
   })
 
   test('names that the catalog does not hold are passed over', async () => {

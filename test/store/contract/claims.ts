@@ -10,7 +10,7 @@ export function claimsContract(fresh: Fresh): void {
     const first = await claim(store, 'a')
     expect(first).toEqual({ epoch: expect.any(Number), terminated: false, instances: [] })
     const instances = [
-      { progress: progress({ endMark: 1 }), local: bytes('x') },
+      { progress: progress({ status: 'ended', endMark: 1 }), local: bytes('x') },
       { progress: progress() },
       { progress: progress(), local: bytes('') },
     ]
@@ -114,7 +114,10 @@ export function claimsContract(fresh: Fresh): void {
     ['module', false, 'ended'],
   ] as const)('a claim leaves an ended %s (terminated: %s) %s', async (kind, terminates, status) => {
     const { store } = await fresh()
-    await commit(store, step(await start(store, 'a', { kind }), 1, { terminates, progress: progress({ endMark: 1 }) }))
+    await commit(
+      store,
+      step(await start(store, 'a', { kind }), 1, { terminates, progress: progress({ status: 'ended', endMark: 1 }) }),
+    )
     expect((await claim(store, 'a')).terminated).toBe(terminates)
     expect(await statusesOf(store)).toEqual({ a: status })
   })

@@ -8,7 +8,14 @@ export function commitsContract(fresh: Fresh): void {
     const { store } = await fresh()
     const fence = await start(store, 'a')
     const at = progress({
-      groups: [{ slots: [0, 255], positions: { in: { seq: 3, row: 1, ended: false } }, endMark: 0 }],
+      groups: [
+        {
+          slots: [0, 255],
+          positions: { in: { seq: 3, row: 1, offset: 9, status: 'active', watermark: 4 } },
+          endMark: 0,
+          watermark: 4,
+        },
+      ],
     })
     const appends = [
       records('x', 2),
@@ -43,6 +50,15 @@ export function commitsContract(fresh: Fresh): void {
       step(fence, 3),
     )
     expect((await claim(store, 'a')).instances[0]!.local).toEqual(bytes('new'))
+  })
+
+  test("each instance's local value can be loaded without a claim", async () => {
+    const { store } = await fresh()
+    const fence = await start(store, 'a', { instances: 2 })
+    await commit(store, step({ ...fence, rank: 1 }, 1, { local: bytes('second') }))
+    const loaded = [0, 1, 2].map((rank) => store.loadLocal('a', rank))
+    expect(await Promise.all(loaded)).toEqual([undefined, bytes('second'), undefined])
+    expect(await store.loadLocal('unknown', 0)).toBeUndefined()
   })
 
   test('a commit whose answer was lost is retried without doubling', async () => {

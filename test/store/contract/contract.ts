@@ -6,9 +6,12 @@ import { claimsContract } from './claims.js'
 import { commitsContract } from './commits.js'
 import { hostsContract } from './hosts.js'
 import { logsContract } from './logs.js'
+import { outsideContract } from './outside.js'
 import { producersContract } from './producers.js'
 import { stagingContract } from './staging.js'
 import { stateContract } from './state.js'
+import { trimmingContract } from './trimming.js'
+import { wakingContract } from './waking.js'
 import { watchContract } from './watch.js'
 
 /** Makes an empty store for the running test, and returns a way to open it any number of times. */
@@ -36,6 +39,9 @@ export function storeContract(factory: StoreFactory): void {
   describe('claims', () => claimsContract(fresh))
   describe('commits', () => commitsContract(fresh))
   describe('producers', () => producersContract(fresh))
+  describe('idleness and waking', () => wakingContract(fresh))
+  describe('outside writers', () => outsideContract(fresh))
+  describe('trimming and tidying', () => trimmingContract(fresh))
   describe('state', () => stateContract(fresh))
   describe('hosts', () => hostsContract(fresh))
   describe('watching', () => watchContract(fresh))

@@ -5,7 +5,7 @@ import type { Fresh } from './contract.js'
 import { moduleSpec, progress, records, step } from './samples.js'
 
 function atMark(endMark: number): Partial<Step> {
-  return { progress: progress({ endMark }) }
+  return { progress: progress({ endMark, status: 'ended' }) }
 }
 
 function atWatermark(watermark: number): Partial<Step> {
@@ -18,9 +18,7 @@ export function producersContract(fresh: Fresh): void {
     const first = await start(store, 'a', { instances: 2 })
     await commit(store, step(first, 1, atMark(1)))
     expect(await statusesOf(store)).toEqual({ a: 'active' })
-    const [outcome] = await store.commit([
-      step({ ...first, rank: 1 }, 1, { ...atMark(1), active: true, appends: [records('x')] }),
-    ])
+    const [outcome] = await store.commit([step({ ...first, rank: 1 }, 1, { ...atMark(1), appends: [records('x')] })])
     expect(outcome).toMatchObject({
       entries: [
         { kind: 'records' },
@@ -36,7 +34,7 @@ export function producersContract(fresh: Fresh): void {
     const fence = await start(store, 'a')
     await commit(store, step(fence, 1, atMark(1)), step(fence, 2, atMark(1)))
     expect(await statusesOf(store)).toEqual({ a: 'ended' })
-    await commit(store, step(fence, 3, { ...atMark(1), active: true, appends: [records('x')] }))
+    await commit(store, step(fence, 3, { progress: progress({ endMark: 1 }), appends: [records('x')] }))
     expect([await statusesOf(store), await contentsOf(store)]).toEqual([{ a: 'active' }, ['<end>', 'x']])
     await commit(store, step(fence, 4, atMark(2)))
     expect([await contentsOf(store), await contentsOf(store, 'a.dead')]).toEqual([['<end>', 'x', '<end>'], ['<end>']])
@@ -94,6 +92,7 @@ export function producersContract(fresh: Fresh): void {
     await start(store, 'newcomer')
     await commit(store, step(a, 3, { ...atWatermark(20), appends }))
     await write(store, 'out', ['x'])
-    expect((await store.read('out', 0, 1e9)).map(({ watermark }) => watermark)).toEqual([null, 10, 10, 10])
+    expect(await contentsOf(store)).toEqual(['x', '<watermark>', 'x', 'x', 'x'])
+    expect((await store.read('out', 0, 1e9)).map(({ watermark }) => watermark)).toEqual([null, 10, 10, 10, 10])
   })
 }

@@ -1,5 +1,6 @@
 import type { InputSpec, ModuleSpec } from '../../../dist/model/catalog.js'
 import type { HostReport } from '../../../dist/model/host.js'
+import { BEGINNING } from '../../../dist/model/log.js'
 import type { Append, Fence, Progress, Step } from '../../../dist/model/step.js'
 
 export function bytes(text: string): Uint8Array {
@@ -22,7 +23,11 @@ export function moduleSpec(name: string, fields: Partial<ModuleSpec> = {}): Modu
     outputs: ['out'],
     instances: 1,
     definedInstances: 1,
-    stateful: true,
+    keeps: 'state',
+    migrates: false,
+    needsTime: false,
+    timeoutMs: 60_000,
+    endBase: 0,
     finite: false,
     stateVersion: 1,
     generation: 1,
@@ -31,8 +36,8 @@ export function moduleSpec(name: string, fields: Partial<ModuleSpec> = {}): Modu
   }
 }
 
-export function inputSpec(stream: string): InputSpec {
-  return { id: stream, stream, policy: 'round-robin', feedback: false, startSeq: 0 }
+export function inputSpec(stream: string, fields: Partial<InputSpec> = {}): InputSpec {
+  return { id: stream, stream, policy: 'round-robin', feedback: false, start: BEGINNING, ...fields }
 }
 
 export function hostReport(id: string, fields: Partial<HostReport> = {}): HostReport {
@@ -40,7 +45,16 @@ export function hostReport(id: string, fields: Partial<HostReport> = {}): HostRe
 }
 
 export function progress(fields: Partial<Progress> = {}): Progress {
-  return { groups: [], positions: {}, endMark: 0, watermark: null, finished: false, ...fields }
+  return {
+    groups: [],
+    positions: {},
+    endMark: 0,
+    watermark: null,
+    status: 'active',
+    reach: 0,
+    finished: false,
+    ...fields,
+  }
 }
 
 export function step(fence: Fence, number: number, fields: Partial<Step> = {}): Step {
@@ -48,7 +62,6 @@ export function step(fence: Fence, number: number, fields: Partial<Step> = {}): 
     fence,
     number,
     progress: progress(),
-    active: false,
     terminates: false,
     appends: [],
     snapshots: [],

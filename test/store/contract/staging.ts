@@ -54,22 +54,23 @@ export function stagingContract(fresh: Fresh): void {
     expect((await write(store, 'out', ['y'], 'key')).repeated).toBe(false)
   })
 
-  test('each instance has chunks of its own, which wait for the step that names them', async () => {
+  test('each instance has chunks of its own, which its next step names or drops', async () => {
     const { store } = await fresh()
     const first = await start(store, 'a', { instances: 2 })
     const second = { ...first, rank: 1 }
     await store.stage(first, 0, bytes('first'))
     await store.stage(second, 0, bytes('second'))
     await store.write(publish('a'))
-    await commit(store, step(first, 1))
+    await store.stage(first, 1, bytes('unnamed'))
     expect(await contentsOf(store)).toEqual([])
-    const last = step(first, 2, { appends: [records(0)] })
+    const last = step(first, 1, { appends: [records(0)] })
     expect(await commit(store, step(second, 1, { appends: [records(0)] }), last, last)).toEqual([
       'committed',
       'committed',
       'repeated',
     ])
     expect(await contentsOf(store)).toEqual(['second', 'first'])
+    await expect(commit(store, step(first, 2, { appends: [records(1)] }))).rejects.toThrow('not staged')
   })
 
   test('a new claim drops the chunks of the old one', async () => {

@@ -11,6 +11,7 @@ const TOLD_TO_ALL: [string, Act][] = [
   ['changes the catalog', (store) => change(store, { streams: [{ name: 's' }] })],
   ['writes', (store) => write(store, 'out', ['x'])],
   ['ends', (store) => store.end('out', 0)],
+  ['marks writers idle', (store) => store.idle('out', null, null)],
   ['commits', (store, fence) => commit(store, step(fence, 1))],
   ['releases', (store, fence) => store.release('a', fence.epoch)],
   ['leaves', (store) => store.leave('host')],

@@ -14,7 +14,7 @@ import {
   setStatus,
   setWatermark,
 } from './producers.js'
-import { registerReader } from './readers.js'
+import { registerReader, wakeReaders } from './readers.js'
 import { dropState } from './state.js'
 import { catalogVersionOf } from './view.js'
 
@@ -36,7 +36,10 @@ export function changeCatalog(db: Connection, change: CatalogChange): boolean {
     if (status !== 'ended') endIfAllEnded(db, stream)
     restamp(db, stream)
   }
-  for (const { name } of change.modules ?? []) restampOutputs(db, name)
+  for (const { stream, kind } of (change.modules ?? []).flatMap(({ name }) => restampOutputs(db, name))) {
+    // A new producer has ended the stream's idleness.
+    if (kind === 'watermark') wakeReaders(db, stream)
+  }
 
   for (const [hash, bytes] of Object.entries(change.code ?? {})) putCode(db, hash, bytes)
   db.run(

@@ -10,7 +10,10 @@ import { bodyOf, dropChunksOf } from './staging.js'
 import { saveDelta, saveSnapshots } from './state.js'
 
 export function commit(db: Connection, steps: Step[]): Outcome[] {
-  return steps.map((step) => commitStep(db, step))
+  const outcomes = steps.map((step) => commitStep(db, step))
+  // What is left was staged by a call that threw, or by a step that was taken again.
+  for (const [index, { fence }] of steps.entries()) if (outcomes[index]!.kind === 'committed') dropChunksOf(db, fence)
+  return outcomes
 }
 
 function commitStep(db: Connection, step: Step): Outcome {
@@ -32,8 +35,6 @@ function commitStep(db: Connection, step: Step): Outcome {
   const appended = step.appends.map(({ stream, kind, count, batch }) =>
     appendEntry(db, stream, kind, count, bodyOf(db, step.fence, batch)),
   )
-  // What is left was staged by a call that threw, or by a step that was taken again.
-  dropChunksOf(db, step.fence)
   if (step.terminates) db.run('UPDATE runtimes SET terminated = 1 WHERE module = ?', module)
   const woken = [...new Set(step.appends.map(({ stream }) => stream))].flatMap((stream) => wakeReaders(db, stream))
   return { kind: 'committed', entries: [...appended, ...woken, ...updateProducer(db, module)] }

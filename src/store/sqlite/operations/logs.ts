@@ -14,6 +14,7 @@ export interface Log {
   writtenBytes: number
   seq: number
   offset: number
+  clears: number
   ended: number
   idle: number
   storedAt: number | null
@@ -24,7 +25,7 @@ export interface Log {
 export function findLog(db: Connection, stream: string): Log | undefined {
   return db.get<Log>(
     `SELECT id, first_seq AS firstSeq, first_offset AS firstOffset, trimmed_at AS trimmedAt,
-       trimmed_bytes + bytes AS writtenBytes, next_seq AS seq, next_offset AS offset, ended, idle, stored_at AS storedAt, watermark
+       trimmed_bytes + bytes AS writtenBytes, next_seq AS seq, next_offset AS offset, clears, ended, idle, stored_at AS storedAt, watermark
      FROM logs WHERE stream = ? AND part = 0`,
     stream,
   )
@@ -75,5 +76,5 @@ export function clearLog(db: Connection, stream: string): void {
   db.run('DELETE FROM entries WHERE log = ?', log.id)
   db.run('DELETE FROM write_keys WHERE stream = ?', stream)
   db.run("DELETE FROM producers WHERE stream = ? AND module = ''", stream)
-  db.run('REPLACE INTO logs (id, stream) VALUES (?, ?)', log.id, stream)
+  db.run('REPLACE INTO logs (id, stream, clears) VALUES (?, ?, ?)', log.id, stream, log.clears + 1)
 }

@@ -14,10 +14,10 @@ interface EntryEnd {
   writtenBytes: number
 }
 
-export function read(db: Connection, stream: string, seq: number, bytesMax: number): Entry[] {
+export function read(db: Connection, stream: string, seq: number, bytesMax: number, clears?: number): Entry[] {
   const log = findLog(db, stream)
   const entries: Entry[] = []
-  if (!log) return entries
+  if (!log || log.clears !== (clears ?? log.clears)) return entries
   if (seq < log.firstSeq) {
     throw new WatershedError(
       `Retention has deleted the stream "${stream}" before offset ${log.firstOffset}, and an earlier part was asked for. Start from a later time.`,

@@ -34,11 +34,14 @@ function liveHosts(db: Connection, now: number): View['hosts'] {
 function heads(db: Connection): Head[] {
   const logs = db.all<Omit<Head, 'ended' | 'producers' | 'outside'> & { ended: number }>(
     `SELECT stream, next_seq AS seq, next_offset AS offset, first_seq AS firstSeq, first_offset AS firstOffset,
-       bytes, ended, stored_at AS storedAt, watermark
+       bytes, ended, clears, stored_at AS storedAt, watermark
      FROM logs WHERE part = 0 ORDER BY stream`,
   )
   const byStream = new Map<string, Head>(
-    logs.map((log) => [log.stream, { ...log, ended: log.ended === 1, producers: [], outside: null }]),
+    logs.map(({ clears, ...log }) => [
+      log.stream,
+      { ...log, ...(clears ? { clears } : {}), ended: log.ended === 1, producers: [], outside: null },
+    ]),
   )
   const producers = db.all<Producer & Outside & { stream: string }>(
     'SELECT stream, module, status, watermark, wrote_at AS wroteAt, set_at AS setAt FROM producers ORDER BY stream, module',
