@@ -66,11 +66,12 @@ export async function run(
     await host.stop()
     session.hosts.delete(host)
   }
-  if (session.closed) return { finished, dead: [], late: [], written: {} }
+  const { warnings } = added
+  if (session.closed) return { finished, warnings, dead: [], late: [], written: {} }
   const after = await session.view()
   await print(after)
   if (failure) throw failure
-  return { finished, ...(await tally(session, before, after, specsIn(after))) }
+  return { finished, warnings, ...(await tally(session, before, after, specsIn(after))) }
 }
 
 /** Once nothing moves, inputs that no module will end are ended here, which may give the modules more to do. */
@@ -116,7 +117,7 @@ async function tally(
   before: View,
   after: View,
   specs: ModuleSpec[],
-): Promise<Omit<RunResult, 'finished'>> {
+): Promise<Omit<RunResult, 'finished' | 'warnings'>> {
   const added = (stream: string): number => headOf(after, stream).offset - headOf(before, stream).offset
   const setAside = async (streamOf: (module: string) => string): Promise<RunResult['dead']> => {
     const found: RunResult['dead'] = []
