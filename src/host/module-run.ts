@@ -14,7 +14,8 @@ import { type InstanceOwner, RunningInstance } from './running-instance.js'
 import type { Spawn } from './thread.js'
 import { storeStrike } from './verdicts.js'
 
-export interface RunOwner extends Pick<InstanceOwner, 'store' | 'committer' | 'clock' | 'spawn' | 'reported'> {
+export interface RunOwner
+  extends Pick<InstanceOwner, 'store' | 'committer' | 'clock' | 'spawn' | 'crashNotes' | 'reported'> {
   id: string
   /** See `InstanceOwner`. */
   committed(step: Step, outcome: Outcome): Promise<void> | undefined
@@ -39,6 +40,7 @@ export class ModuleRun implements InstanceOwner {
   readonly committer: Committer
   readonly clock: Clock
   readonly spawn: Spawn
+  readonly crashNotes: InstanceOwner['crashNotes']
   epoch: number | undefined
   /** It has committed work, so an earlier failure is over. */
   advanced = false
@@ -60,6 +62,7 @@ export class ModuleRun implements InstanceOwner {
     this.committer = host.committer
     this.clock = host.clock
     this.spawn = host.spawn
+    this.crashNotes = host.crashNotes
     this.fingerprint = fingerprintOf(spec, catalog)
     this.ended = this.run(catalog).catch((error: Error) => error)
   }

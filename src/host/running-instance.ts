@@ -8,6 +8,7 @@ import { limits } from '../model/limits.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
+import type { CrashNotes } from './crash-notes.js'
 import { Feed } from './feed.js'
 import type { InstanceThread, Spawn } from './thread.js'
 import { Watchdog } from './watchdog.js'
@@ -17,6 +18,7 @@ export interface InstanceOwner {
   committer: Committer
   clock: Clock
   spawn: Spawn
+  crashNotes?: CrashNotes | undefined
   /** The instance hears of the commit when this resolves, and takes only a few steps more until then. */
   committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
   /** A commit was refused: the module's slots have another owner. */
@@ -40,6 +42,7 @@ export class RunningInstance {
   private readonly fence: Fence
   private readonly shared: Shared
   private readonly watchdog: Watchdog
+  private readonly detachNotes: (() => void) | undefined
   private steps = 0
   private lastCommit: Promise<void> = Promise.resolve()
   private cancelStopTimer: (() => void) | undefined
@@ -56,6 +59,7 @@ export class RunningInstance {
     const { spec, rank, epoch, progress, state } = assignment
     this.fence = { module: spec.name, rank, epoch }
     this.shared = newShared(gate)
+    this.detachNotes = spec.kind === 'module' ? owner.crashNotes?.attach(spec, rank, this.shared) : undefined
     this.ended = new Promise<Error | undefined>((resolve) => {
       this.finish = resolve
     }).then((error) => this.clearUp(error))
@@ -138,6 +142,7 @@ export class RunningInstance {
     this.watchdog.stop()
     this.cancelStopTimer?.()
     await Promise.all([this.thread.end(), this.lastCommit])
+    this.detachNotes?.()
     return error
   }
 }

@@ -31,7 +31,7 @@ export class Watchdog {
     private readonly spec: ModuleSpec,
     private readonly owner: WatchdogOwner,
   ) {
-    this.mark = new CallMark(shared.mark)
+    this.mark = new CallMark(shared)
   }
 
   start(): void {

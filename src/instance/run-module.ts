@@ -19,7 +19,7 @@ export async function runModule(definition: Processor, run: InputRun): Promise<v
   const table = new StateTable(assignment, (kept, from) => migrated(definition as ModuleDefinition, kept, from))
   table.broadcast.state ??= module.broadcastState?.()
   const resources = await module.open?.(opened)
-  const mark = new CallMark(link.shared.mark)
+  const mark = new CallMark(link.shared)
   // Tells the host that an async call is waiting, not looping.
   const beat = link.port.ownThread
     ? setInterval(() => mark.beat(), Math.min(BEAT_MS_MAX, spec.timeoutMs / 4))

@@ -1,3 +1,5 @@
+import { writeSync } from 'node:fs'
+
 /** Memory that an instance shares with its host, for what cannot wait for a message. */
 export interface Shared {
   /** One number: the bytes of chunks on their way to the store. */
@@ -6,6 +8,8 @@ export interface Shared {
   mark: Float64Array
   /** For all of a module's instances: see `RateGate`. */
   gate: BigInt64Array | undefined
+  /** After a crash: a file to which the mark is also written, until this time. */
+  note?: { descriptor: number; until: number }
 }
 
 const CALLS = 0
@@ -29,7 +33,13 @@ export function nameOfCall(kind: number, number: number): string {
  * index of its input and `number` its offset; other calls have a negative kind.
  */
 export class CallMark {
-  constructor(private readonly words: Float64Array) {}
+  private readonly words: Float64Array
+  private note: Shared['note']
+
+  constructor({ mark, note }: Pick<Shared, 'mark' | 'note'>) {
+    this.words = mark
+    this.note = note
+  }
 
   enter(kind: number, number: number): void {
     const { words } = this
@@ -38,11 +48,23 @@ export class CallMark {
     words[KIND] = kind
     words[NUMBER] = number
     words[LAST_IN_FLIGHT] = 1
+    if (this.note !== undefined) this.write(this.note)
   }
 
   leave(): void {
     this.words[IN_FLIGHT]!--
     this.words[LAST_IN_FLIGHT] = 0
+    if (this.note !== undefined) this.write(this.note)
+  }
+
+  private write({ descriptor, until }: NonNullable<Shared['note']>): void {
+    try {
+      writeSync(descriptor, this.words, 0, this.words.byteLength, 0)
+      if (Date.now() >= until) this.note = undefined
+    } catch {
+      // A full disk must not fail the call.
+      this.note = undefined
+    }
   }
 
   /** The thread's event loop is turning. */

@@ -46,9 +46,9 @@ export class Caller {
     private readonly bound: StepBound,
     private readonly streak: Streak,
   ) {
-    const { mark, gate } = link.shared
+    const { gate } = link.shared
     this.reused = new Call(surroundings)
-    this.mark = new CallMark(mark)
+    this.mark = new CallMark(link.shared)
     this.gate = gate && new RateGate(gate, spec.rateLimit!.perMs, link.clock)
     this.suspects = new Map(spec.suspects?.map((suspect) => [suspect.call, suspect]))
     this.screened = this.gate !== undefined || this.suspects.size > 0
