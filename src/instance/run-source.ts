@@ -1,5 +1,6 @@
 import type { SourceDefinition, SourceYield } from '../define/source.js'
 import { WatershedError } from '../model/errors.js'
+import { limits } from '../model/limits.js'
 import type { Progress } from '../model/step.js'
 import { decodeValue, encodeValue } from '../records/value.js'
 import type { HostLink } from './link.js'
@@ -125,7 +126,11 @@ class SourceReader {
   reportWaiting(): void {
     const now = performance.eventLoopUtilization()
     const { idle, active } = performance.eventLoopUtilization(now, this.usage)
-    this.link.post({ type: 'waiting', waiting: idle - this.heldBackMs > 2 * (active + this.heldBackMs) })
+    this.link.post({
+      type: 'waiting',
+      waiting:
+        this.link.uncommitted < limits.uncommittedStepsMax && idle - this.heldBackMs > 2 * (active + this.heldBackMs),
+    })
     this.usage = now
     this.heldBackMs = 0
   }
