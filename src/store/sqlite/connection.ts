@@ -61,7 +61,8 @@ export class Connection {
   }
 
   reading<Result>(work: () => Result): Result {
-    return this.retryWhileBusy(() => this.#transaction('BEGIN', work))
+    // A read that has met a damaged page cannot commit, though what it read before is good.
+    return this.retryWhileBusy(() => this.#transaction('BEGIN', work, 'ROLLBACK'))
   }
 
   writing<Result>(work: () => Result): Result {
@@ -105,11 +106,11 @@ export class Connection {
     this.#database.close()
   }
 
-  #transaction<Result>(begin: string, work: () => Result): Result {
+  #transaction<Result>(begin: string, work: () => Result, end = 'COMMIT'): Result {
     this.exec(begin)
     try {
       const result = work()
-      this.exec('COMMIT')
+      this.exec(end)
       return result
     } catch (error) {
       // After some failures, a full disk among them, SQLite has rolled back already.

@@ -19,7 +19,7 @@ export async function restoreSqliteStore(file: string, location: string, plan: R
   try {
     checkBackup(backup)
     // Now as well as later, so that nobody waits for a long copy only to be refused.
-    withPlace(database, plan.overwrite, () => {})
+    withPlace(database, plan.overwrite)
     makeFolder(folder)
     workshop = await mkdtemp(join(folder, 'restoring-'))
     const copy = join(workshop, DATABASE_NAME)
@@ -76,9 +76,9 @@ async function prepare(copy: string, backup: string, { check }: RestorePlan): Pr
 }
 
 /** Runs `work` while no other connection, of any process, has the database open. */
-function withPlace(database: string, overwrite: boolean, work: () => void): void {
+function withPlace(database: string, overwrite: boolean, work?: () => void): void {
   if (!existsSync(database)) {
-    work()
+    work?.()
     return
   }
   const folder = dirname(database)
@@ -90,8 +90,9 @@ function withPlace(database: string, overwrite: boolean, work: () => void): void
   const old = new DatabaseSync(database, { timeout: 0 })
   try {
     try {
-      // Leaving WAL mode needs the only connection. One that slips in later cannot write a database that has moved.
-      old.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE; COMMIT')
+      old.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT')
+      // Out of WAL mode, a process that has just opened the old file finds that it has moved, and writes nothing.
+      if (work) old.exec('PRAGMA journal_mode = DELETE')
     } catch (error) {
       // Any other failure is of a damaged store, which is what a restore is for.
       if (isBusy(error))
@@ -99,7 +100,7 @@ function withPlace(database: string, overwrite: boolean, work: () => void): void
     }
     // Windows cannot replace an open file, which also keeps it from replacing one that is in use.
     if (process.platform === 'win32') old.close()
-    work()
+    work?.()
   } finally {
     if (old.isOpen) old.close()
   }
