@@ -38,10 +38,10 @@ const stateOutsideCommit: Plant = (stage) => ({
     }),
 })
 
-/** By as little as can be. */
+/** By less than the shortest window. */
 const watermarkAhead: Plant = () => ({
   onMessage(message) {
-    if (message.type === 'step' && message.step.progress.watermark !== null) message.step.progress.watermark += 1
+    if (message.type === 'step' && message.step.progress.watermark !== null) message.step.progress.watermark += 10
   },
 })
 

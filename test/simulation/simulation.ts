@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto'
 import { hasCaughtUp } from '../../dist/client/catch-up.js'
-import { limits } from '../../dist/model/limits.js'
 import type { Conditions } from '../../dist/testing/stage/conditions.js'
 import type { LocalHost } from '../../dist/testing/stage/local-host.js'
 import { Stage } from '../../dist/testing/stage/stage.js'
@@ -9,11 +8,12 @@ import { differences, readStreams } from './compare.js'
 import { definitionOf, giverOf, outsideStreamOf, type World } from './definitions.js'
 import { FIRST_TIME, type Graph, type Node, randomGraph } from './graph.js'
 import { Random } from './random.js'
-import { STORE_FAULT, Weather } from './weather.js'
+import { LEASE_MS, STORE_FAULT, Weather } from './weather.js'
 
 const STARTED_AT = FIRST_TIME + 86_400_000
 const LOOK_MS = 400
-const DRAIN_MS_MAX = 300_000
+const STORM_MS = 10_000
+const DRAIN_MS_MAX = 60_000
 const EVENTS_MAX = 300_000
 
 /** Makes the engine faulty from outside, to show that the simulation would notice. */
@@ -160,10 +160,10 @@ class Simulation {
     this.startHost()
   }
 
-  /** It wakes, with its steps and commits under way, about when its successor takes over. */
+  /** It wakes, with its steps and commits under way, about when its successor takes over. Later it stops. */
   private stall(): void {
     const old = this.hosts.pop()!
-    const stallMs = limits.leaseMs + this.random.between(-400, 700)
+    const stallMs = LEASE_MS + this.random.between(-400, 700)
     this.note(`stall for ${stallMs} ms`)
     old.process.stall()
     this.stalled.add(old)
@@ -171,6 +171,7 @@ class Simulation {
       this.stalled.delete(old)
       this.hosts.unshift(old)
       old.process.wake()
+      this.stage.timeline.after(this.random.between(0, LEASE_MS), () => old.process.dead || old.host?.stop())
     })
     this.startHost()
   }
@@ -194,7 +195,7 @@ class Simulation {
     const outside = graph.givers.filter(({ kind }) => kind === 'outside').map(({ output }) => output)
     await this.pass(this.random.between(0, 300))
     for (const { stream, seq } of (await store.view()).heads) if (outside.includes(stream)) await store.end(stream, seq)
-    const stormEndsAt = stage.timeline.now + 2 * limits.leaseMs
+    const stormEndsAt = stage.timeline.now + STORM_MS
     for (;;) {
       await this.pass(LOOK_MS)
       const view = await store.view()

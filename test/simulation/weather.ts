@@ -3,6 +3,8 @@ import type { Conditions } from '../../dist/testing/stage/conditions.js'
 import type { Random } from './random.js'
 
 export const STORE_FAULT = 'The simulation made the store fail.'
+/** A short one saves simulating the heartbeats of a long wait, and is now and then lost by a host that is well. */
+export const LEASE_MS = 1200
 
 /** How slow and how unreliable a seed's threads and store are. */
 export class Weather implements Conditions {
@@ -37,6 +39,7 @@ export class Weather implements Conditions {
       get: (_, name: keyof Store) => {
         const call = store[name] as (...args: unknown[]) => Promise<unknown>
         if (name === 'watch' || call === undefined) return call
+        if (name === 'heartbeat') return (report: unknown) => this.unreliably(name, () => call(report, LEASE_MS))
         return (...args: unknown[]) => this.unreliably(name, () => call(...args))
       },
     })

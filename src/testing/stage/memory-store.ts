@@ -22,6 +22,8 @@ export class MemoryStore {
 
   constructor(timeline: Timeline) {
     this.db = new Connection(':memory:', { busyMsMax: 0, isExiting: () => false }, () => timeline.now)
+    // Every write copies the pages that it touches, and small ones cost less. The second pragma fixes their size.
+    this.db.exec('PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL')
     prepareSchema(this.db)
   }
 
@@ -48,10 +50,13 @@ export class MemoryStore {
       })
     const rest: Pick<Store, 'watch' | 'close'> = {
       watch: (listener) => {
-        const watcher: Watcher = {
-          owner: store,
-          notify: (change) => answer(() => this.watchers.has(watcher) && listener(change)),
+        const due = new Set<boolean>()
+        const notify: Listener = ({ outside }) => {
+          if (due.has(outside)) return
+          due.add(outside)
+          answer(() => due.delete(outside) && this.watchers.has(watcher) && listener({ outside }))
         }
+        const watcher: Watcher = { owner: store, notify }
         this.watchers.add(watcher)
         return () => void this.watchers.delete(watcher)
       },
