@@ -1,6 +1,7 @@
 import { expect } from 'vitest'
-import { deadIn, NOTES, notesIn } from './call-jobs.js'
-import { ascending, ndjson, numbered, range, test } from './kit.js'
+import { deadIn, NOTES, notesIn, untilJobIs } from './call-jobs.js'
+import { ascending, eventually, ndjson, numbered, range, test } from './kit.js'
+import { at, T0, timed } from './time-jobs.js'
 
 const batching = (options: string, body = ''): string => `${NOTES} export const job = defineModule({
   name: 'job', input: 'in', output: 'out', ${options},
@@ -85,4 +86,36 @@ test('a record that kills its worker takes no more than its batch with it', asyn
   expect(await deadIn(lab)).toEqual(range(10, 10))
   expect((await lab.column('out', 'ns')).flat()).toEqual([...range(10), ...range(20, 20)])
   expect(stderr()).toContain('process.exit(1)')
+})
+
+test('a module halts at the start of the batch that fails', async ({ lab, stderr: _ }) => {
+  const options = "batch: { size: 10 }, concurrency: 3, onError: 'halt'"
+  await expect(
+    lab.run(batching(options, "await sleep(1); if (ns.includes(23)) throw new Error('no')"), { in: numbered(55) }),
+  ).rejects.toThrow('offset 20')
+  expect((await lab.column('out', 'ns')).flat()).toEqual(range(20))
+  await lab.run(batching(options))
+  expect((await lab.column('out', 'ns')).flat()).toEqual(range(55))
+})
+
+test('batches whose service is down pause, and lose nothing', async ({ lab, ws, stderr: _ }) => {
+  await ws.write('in', numbered(205))
+  await lab.host(batching('batch: { size: 10 }, pauseAfter: 5', "if (!exists('up')) throw new Error('refused')"))
+  await untilJobIs(lab, 'failing')
+  lab.file('up', '')
+  await eventually(async () => expect((await lab.status('job')).lag).toBe(0))
+  expect([...(await deadIn(lab)), ...(await lab.column('out', 'ns')).flat()]).toEqual(range(205))
+})
+
+test("a batch's output has its latest event time, and is late for no window", async ({ lab, ws }) => {
+  await lab.host(`${timed()}${batching('batch: { size: 7, wait: 20 }, instances: 2')}
+    export const total = defineWindow({
+      name: 'total', input: 'out', output: 'totals', window: { size: 100 },
+      initial: () => 0, add: (sum, { ns }) => sum + ns.length, result: (sum, { emit }) => emit({ sum }),
+    })`)
+  for (const part of range(20)) await ws.write('in', at(...range(5, part * 5).map((n) => n * 30)))
+  await lab.settle()
+  for (const { time, record } of await lab.read('out', { meta: true })) expect(+time).toBe(T0 + record.ns.at(-1))
+  expect(await lab.count('totals')).toBeGreaterThan(0)
+  expect(await lab.count('total.late')).toBe(0)
 })

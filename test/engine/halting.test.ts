@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { counted, deadIn, job, notesIn, STYLES, untilJobIs } from './call-jobs.js'
 import { byKey, COPY, keyed } from './jobs.js'
-import { ascending, eventually, range, test } from './kit.js'
+import { ascending, eventually, randomFrom, range, test } from './kit.js'
 
 const BUG = "if (n === 12 && !exists('mended')) throw new Error('a bug')"
 
@@ -152,4 +152,33 @@ test('a window whose every result fails pauses, though its records are added wel
   const { state, dead } = await lab.status('job')
   expect(state).toBe('failing')
   expect(dead).toBeLessThan(100)
+})
+
+test.for(STYLES)(
+  'stretches of bad records ($style) around pauseAfter are each dead once, in large state too',
+  async ({ pause, options }, { lab, ws, stderr: _ }) => {
+    const random = randomFrom(6)
+    const bad = range(8).flatMap((stretch) => range(1 + Math.floor(random() * 9), stretch * 15))
+    const body = `${pause} if (${JSON.stringify(bad)}.includes(n)) throw Object.assign(new Error('bad'), { retryAfter: 1 })`
+    await lab.host(
+      job(body, `pauseAfter: 5, retries: 1, ${options}`).replace('count: 0', 'count: 0, all: Array(5000).fill(0)'),
+    )
+    for (const part of range(12)) await ws.write('in', keyed(10, 4, part * 10))
+    await eventually(async () => expect((await lab.status('job')).lag).toBe(0))
+    expect(await deadIn(lab)).toEqual(bad)
+    expect(await lab.read('out')).toEqual(counted(keyed(120, 4).filter(({ n }) => !bad.includes(n))))
+  },
+)
+
+test('a module halts at a timer that fails, and resume fires it', async ({ lab, ws, stderr: _ }) => {
+  const onTimer =
+    "onTimer(_, { key, emit }) { if (key === 'k1' && !exists('mended')) throw new Error('a bug'); emit({ fired: key }) },"
+  await lab.host(job("ctx.setTimer(n, { clock: 'wall' })", `onError: 'halt', ${onTimer}`))
+  await ws.write('in', keyed(3, 3))
+  await untilJobIs(lab, 'halted')
+  expect((await lab.status('job')).error).toContain('onTimer for the key "k1"')
+  lab.file('mended', '')
+  await ws.resume('job')
+  await eventually(async () => expect((await lab.column('out', 'fired')).filter(Boolean)).toEqual(['k0', 'k1', 'k2']))
+  expect((await lab.column('out')).filter(Number.isInteger)).toEqual(range(3))
 })

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { range, test } from './kit.js'
+import { eventually, range, test } from './kit.js'
 import { at, disordered, type Reading, splitLate, T0, timed } from './time-jobs.js'
 
 const joining = (name: string, options = ''): string => `export const ${name} = defineJoin({
@@ -94,4 +94,20 @@ test('records enriched from a broadcast table keep their time, and the table hol
     { key: 'Ayr', count: 9 },
     { key: 'Ely', count: 4 },
   ])
+})
+
+test('an unmatched that throws is one dead letter, with its record', async ({ lab }) => {
+  const code = joining('join').replace(
+    '(left, { emit }) => emit',
+    "(left, { emit }) => left.n === 1 ? JSON.parse('') : emit",
+  )
+  await lab.run(sides() + code, { left: at(0, 1, 2), right: at(500) })
+  expect(await lab.column('join-out', 'pair')).toEqual(['0 alone', '2 alone'])
+  expect(await lab.read('join.dead')).toMatchObject([{ hook: 'unmatched', record: { n: 1 } }])
+})
+
+test('a side that is never written holds no unmatched record back', async ({ lab }) => {
+  await lab.host(sides('lateness: 0, idle: 100') + joining('join'))
+  await lab.feed('left', at(0))
+  await eventually(async () => expect(await lab.column('join-out', 'pair')).toEqual(['0 alone']))
 })

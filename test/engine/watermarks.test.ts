@@ -223,3 +223,13 @@ test('a time without a zone is UTC on a machine in another zone, and seconds are
   expect((await lab.read('in', { meta: true })).map(({ time }) => +time)).toEqual([T0])
   expect((await lab.column('file.dead', 'error'))[0].message).toContain('unit')
 })
+
+test('the time that no host ran makes no record of a restarted source late', async ({ lab, ws }) => {
+  const host = await lab.host(live('only', "idle: '2s'") + SECONDS)
+  await give(lab, 'only-0', at(900))
+  await host.stop()
+  await sleep(2200)
+  lab.file('only-1', JSON.stringify(at(950, 1000)))
+  await ws.startHost()
+  await eventually(async () => expect(await closed(lab)).toEqual([[900, 950]]))
+})

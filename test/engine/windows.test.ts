@@ -187,7 +187,7 @@ test('an upgrade keeps open windows, and one that changes the window or takes it
   await lab.feed('in', at(1))
   await expect(ws.add(lab.modules(timed() + listing('seconds', { size: '2s' })))).rejects.toThrow('means nothing')
   await expect(
-    ws.add(lab.modules("export const untimed = defineStream({ name: 'in', retain: '7d' })" + `\n${SECONDS}`)),
+    ws.add(lab.modules(`${SECONDS} export const untimed = defineStream({ name: 'in', retain: '7d' })`)),
   ).rejects.toThrow('"time"')
   await ws.add(lab.modules(timed() + SECONDS.replace('[...ns, n]', '[...ns, n * 10]')))
   await lab.feed('in', at(2, 1000))

@@ -79,9 +79,9 @@ defineJoin({
   unmatched: (order) => expectTypeOf(order).toEqualTypeOf<{ id: number }>(),
 })
 
-// @ts-expect-error: a field of the other side
 defineJoin({
   name: 'j',
+  // @ts-expect-error: a field of the other side
   left: { stream: orders, key: 'orderId' },
   right: { stream: payments, key: 'orderId' },
   within: 1,
@@ -113,12 +113,12 @@ defineModule({
   },
 })
 
-// @ts-expect-error: a migration gives the new state
 defineModule({
   name: 'm',
   input: orders,
   state: () => ({ count: 0 }),
   version: 2,
+  // @ts-expect-error: a migration gives the new state
   migrate: () => ({ n: 0 }),
   process() {},
 })
