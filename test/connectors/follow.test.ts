@@ -195,6 +195,15 @@ describe.each([
     expect(await tail.lines()).toEqual([])
   })
 
+  test('a copy that is first seen beside its packed form is read once', async () => {
+    const tail = await started()
+    tail.append('app.log', 'c\n')
+    tail.copy('app.log', 'app.log.1')
+    truncateSync(tail.at('app.log'))
+    tail.append('app.log.1.gz', gzipSync('a\nb\nc\n'))
+    expect(await tail.lines()).toEqual(['c'])
+  })
+
   test('other text in the same inode is read from its start, though it begins alike', async () => {
     const tail = new Tail(restarts, pattern)
     const banner = '#'.repeat(5000)
@@ -266,7 +275,7 @@ test.each([
     longest = Math.max(longest, tail.position.length)
   }
   expect(read).toEqual(range(365).map((day) => `day ${day}`))
-  expect(longest).toBeLessThan(10_000)
+  expect(longest).toBeLessThan(16_000)
 })
 
 test('rotations from before the source, and files with like names, are left alone', async () => {
@@ -322,6 +331,7 @@ test('a deleted file is read to its end, and its open last line once it has been
   await tail.lines()
   vi.advanceTimersByTime(60_000)
   expect(await tail.lines()).toEqual([])
+  expect(tail.warnings.join()).toContain('Line 2 of "app.log" is waited for')
   tail.append('app.log', '\nc')
   rmSync(tail.at('app.log'))
   expect(await tail.lines()).toEqual(['b'])

@@ -8,7 +8,7 @@ import type { Input } from '../read/input.js'
 import type { ReadFileOptions } from '../read/options.js'
 import { type FilePosition, optionsText } from '../read/position.js'
 import { Listing } from './listing.js'
-import { type FollowPosition, type Memory, memoryOf, positionOf } from './marks.js'
+import { type FollowPosition, type Memory, memoryOf, Positions } from './marks.js'
 import { followedFormatOf } from './names.js'
 import { type Followed, Pairing } from './pairing.js'
 import { readOn } from './read-on.js'
@@ -18,7 +18,9 @@ import { Texts } from './texts.js'
 
 /** How long a rotated file must be still before its writer is taken to have left it. */
 const FINAL_MS = 5000
+const OPEN_LINE_WARNING_MS = 60_000
 const HELD_MAX = 64
+const LISTINGS_MAX = 4
 const ROTATED_KEPT_MIN = 8
 const WARNINGS_KEPT_MAX = 1000
 
@@ -52,23 +54,30 @@ export class Follower {
   /** Throws `Changed` if the files moved under it; what it has yielded by then holds. */
   async *look(): AsyncGenerator<FollowYield> {
     const startedAt = performance.now()
-    const followed = await this.#find()
+    const { listing, isSteady } = await this.#list()
+    const followed = await this.#pair(listing)
+    const positions = this.#positions()
     this.searchMs = performance.now() - startedAt
     if (followed.length === 0 && this.#yielded === '') this.context.log.info(`Waiting for "${this.pattern}" to appear.`)
     for (const each of followed) {
       const { file, mark } = each
       const isFinal = this.#isFinal(each)
+      if (mark.stamp === file.stamp && !mark.atEnd && !isFinal && this.#stillMs(file) > OPEN_LINE_WARNING_MS) {
+        this.#warnOnce(
+          `Line ${mark.place.line} of "${file.name}" is waited for: it has no line break, or is not yet a whole row.`,
+        )
+      }
       if (mark.stamp === file.stamp && (mark.atEnd || !isFinal)) continue
       for await (const { records, lines, dead } of readOn(each, this.#texts, isFinal, (unread) =>
         this.#tableOf(each, unread),
       )) {
-        yield { records, dead, origins: { source: file.name, lines }, position: this.#position() }
+        yield { records, dead, origins: { source: file.name, lines }, position: positions.of(this.#memory!, mark) }
       }
     }
-    this.#retire(followed)
+    if (isSteady) this.#retire(followed)
     const { marks, lost, horizon } = this.#memory!
     const outline = JSON.stringify([horizon, lost.length, marks.map(({ id, path, copies }) => [id, path, copies])])
-    if (outline !== this.#yielded) yield { records: [], position: this.#position() }
+    if (outline !== this.#yielded) yield { records: [], position: this.#positions().of(this.#memory!) }
     this.#yielded = outline
   }
 
@@ -76,19 +85,26 @@ export class Follower {
     this.#openFiles.holdOnly([])
   }
 
+  /** Opens the latest files at once, so that a rotation cannot take them away while they are compared. */
+  async #list(): Promise<{ listing: Listing; isSteady: boolean }> {
+    const knownPaths = this.#memory?.marks.map(({ path }) => path) ?? []
+    for (let tries = 1; ; tries++) {
+      const listing = await new Listing(this.pattern, this.#directory, this.#warnOnce).fill(knownPaths)
+      this.#openFiles.hold(latestOf([...listing.files.values()]))
+      const isSteady = listing.isSteady()
+      if (isSteady || tries === LISTINGS_MAX) return { listing, isSteady }
+    }
+  }
+
   /** The files to read, in order. */
-  async #find(): Promise<Followed[]> {
+  async #pair(listing: Listing): Promise<Followed[]> {
     const { owner, pattern, options, context } = this
     const texts = this.#texts
-    const warn = (message: string): void => this.#warnOnce(message)
-    const listing = await new Listing(pattern, this.#directory, warn).fill(
-      this.#memory?.marks.map(({ path }) => path) ?? [],
-    )
     this.#memory ??= await firstMemory(owner, pattern, options, context as ReadContext<FilePosition>, listing, texts)
     const pairing = new Pairing(this.#memory, listing, {
       texts,
       openFiles: this.#openFiles,
-      warn,
+      warn: this.#warnOnce,
       formatOf: (file) => this.#formatOf(file),
     })
     const { followed, lost } = await pairing.settle()
@@ -99,10 +115,10 @@ export class Follower {
       )
     }
     Object.assign(this.#memory, { marks: followed.map(({ mark }) => mark), lost })
-    const latest = followed.map(({ file }) => file).sort((a, b) => b.modifiedAt - a.modifiedAt)
-    this.#openFiles.holdOnly(latest.slice(0, HELD_MAX))
+    const files = followed.map(({ file }) => file)
+    this.#openFiles.holdOnly(latestOf(files))
     texts.forgetAllBut(listing.files)
-    this.#noteChanges(latest)
+    this.#noteChanges(files)
     return followed.sort(inReadingOrder)
   }
 
@@ -117,7 +133,11 @@ export class Follower {
   }
 
   #isFinal(followed: Followed): boolean {
-    return hasLeft(followed) && performance.now() - this.#stillSince.get(followed.file.id)!.time > FINAL_MS
+    return hasLeft(followed) && this.#stillMs(followed.file) > FINAL_MS
+  }
+
+  #stillMs({ id }: SeenFile): number {
+    return performance.now() - this.#stillSince.get(id)!.time
   }
 
   /** Lets go of deleted files, and of all but the last rotated ones, so that the position does not grow. */
@@ -139,8 +159,13 @@ export class Follower {
   async #tableOf({ mark }: Followed, unread: Input) {
     const { owner, options, context } = this
     const { followedTable } = await import('./tables.js')
-    const warn = (message: string): void => this.#warnOnce(message)
-    return followedTable(mark, unread, { owner, options, memory: this.#memory!, signal: context.signal, warn })
+    return followedTable(mark, unread, {
+      owner,
+      options,
+      memory: this.#memory!,
+      signal: context.signal,
+      warn: this.#warnOnce,
+    })
   }
 
   #formatOf({ name }: SeenFile): Format | undefined {
@@ -153,16 +178,20 @@ export class Follower {
     }
   }
 
-  #position(): FollowPosition {
-    return positionOf(this.#memory!, optionsText(this.options), this.#directory)
+  #positions(): Positions {
+    return new Positions(optionsText(this.options), this.#directory)
   }
 
-  #warnOnce(message: string): void {
+  readonly #warnOnce = (message: string): void => {
     if (this.#warned.has(message)) return
     if (this.#warned.size === WARNINGS_KEPT_MAX) this.#warned.clear()
     this.#warned.add(message)
     this.context.log.warn(message)
   }
+}
+
+function latestOf(files: readonly SeenFile[]): SeenFile[] {
+  return files.toSorted((a, b) => b.modifiedAt - a.modifiedAt).slice(0, HELD_MAX)
 }
 
 function hasLeft({ file, mark }: Followed): boolean {

@@ -25,10 +25,17 @@ export class Listing {
     const matched = new Set([...this.files.values()].map(({ path }) => path))
     for (const path of [...matched, ...knownPaths]) this.#origins.add(originOf(path))
     this.#origins.add(resolve(this.directory, this.pattern))
-    const folders = new Set([...this.#origins].map(dirname))
-    const rotations = [...folders].flatMap((folder) => this.#pathsIn(folder)).filter((path) => this.isRotation(path))
-    for (const path of new Set([...knownPaths, ...rotations])) if (!matched.has(path)) this.#add(this.#look(path))
+    for (const path of new Set([...knownPaths, ...this.#rotations()]))
+      if (!matched.has(path)) this.#add(this.#look(path))
     return this
+  }
+
+  /** Whether every rotation is still as listed. A listing made in the middle of renames may have missed a file. */
+  isSteady(): boolean {
+    this.#folders.clear()
+    const listed = [...this.files.values()].filter(({ path }) => this.isRotation(path))
+    const now = this.#rotations().flatMap((path) => this.#look(path) ?? [])
+    return now.length >= listed.length && now.every(({ id, path }) => this.files.get(id)?.path === path)
   }
 
   /** It has the name of a followed file, with a number or a date after it. */
@@ -49,6 +56,11 @@ export class Listing {
       )
     }
     return this.#neighbours.get(folder)!
+  }
+
+  #rotations(): string[] {
+    const folders = new Set([...this.#origins].map(dirname))
+    return [...folders].flatMap((folder) => this.#pathsIn(folder)).filter((path) => this.isRotation(path))
   }
 
   #add(file: SeenFile | undefined): void {

@@ -1,8 +1,7 @@
 import { relative, resolve } from 'node:path'
 import type { Format } from '../format.js'
 import type { Place } from '../read/cursor.js'
-import type { FilePosition } from '../read/position.js'
-import { indexIn } from '../read/position.js'
+import { type FilePosition, indexIn } from '../read/position.js'
 import type { Layout } from '../table/layout.js'
 import type { Fingerprint } from './fingerprint.js'
 import type { SeenFile } from './seen-file.js'
@@ -38,8 +37,9 @@ type StoredMark = Omit<Mark, 'layout'> & { layout?: number }
 
 /** Part of the stored format. Paths are relative to the source's folder. */
 export interface FollowPosition extends Pick<FilePosition, 'options' | 'layouts' | 'readings'> {
-  marks: StoredMark[]
-  lost: StoredMark[]
+  /** One `StoredMark` on each line. */
+  marks: string
+  lost: string
   horizon: number
 }
 
@@ -47,21 +47,44 @@ export function firstMark({ id, born, path }: SeenFile, format: Format): Mark {
   return { id, born, path, format, place: { bytes: 0, checksum: 0, line: 1 }, fingerprint: [0, 0] }
 }
 
-export function positionOf(memory: Memory, options: string, directory: string): FollowPosition {
-  const layouts: Layout[] = []
-  const store = ({ path, layout, ...rest }: Mark): StoredMark => ({
-    ...rest,
-    path: relative(directory, path),
-    layout: layout && indexIn(layouts, layout),
-  })
-  return { ...memory, options, marks: memory.marks.map(store), lost: memory.lost.map(store), layouts }
+/** Gives the positions of one look. Each mark is stored as JSON, which is made again only for one that has moved. */
+export class Positions {
+  readonly #layouts: Layout[] = []
+  readonly #texts = new Map<Mark, string>()
+
+  constructor(
+    private readonly options: string,
+    private readonly directory: string,
+  ) {}
+
+  of(memory: Memory, moved?: Mark): FollowPosition {
+    if (moved !== undefined) this.#texts.delete(moved)
+    const [marks, lost] = [memory.marks.map(this.#textOf), memory.lost.map(this.#textOf)]
+    return {
+      ...memory,
+      options: this.options,
+      marks: marks.join('\n'),
+      lost: lost.join('\n'),
+      layouts: [...this.#layouts],
+    }
+  }
+
+  readonly #textOf = (mark: Mark): string => {
+    let text = this.#texts.get(mark)
+    if (text === undefined) {
+      const layout = mark.layout && indexIn(this.#layouts, mark.layout)
+      text = JSON.stringify({ ...mark, path: relative(this.directory, mark.path), layout } satisfies StoredMark)
+      this.#texts.set(mark, text)
+    }
+    return text
+  }
 }
 
 export function memoryOf({ marks, lost, horizon, readings, layouts }: FollowPosition, directory: string): Memory {
-  const restore = ({ path, layout, ...rest }: StoredMark): Mark => ({
-    ...rest,
-    path: resolve(directory, path),
-    layout: layouts[layout ?? -1],
-  })
-  return { marks: marks.map(restore), lost: lost.map(restore), horizon, readings }
+  const restore = (lines: string): Mark[] =>
+    (lines === '' ? [] : lines.split('\n')).map((line) => {
+      const mark: StoredMark = JSON.parse(line)
+      return { ...mark, path: resolve(directory, mark.path), layout: layouts[mark.layout ?? -1] }
+    })
+  return { marks: restore(marks), lost: restore(lost), horizon, readings }
 }

@@ -15,14 +15,13 @@ export function originOf(path: string): string {
 
 /** Whether a rotation could have given the file at `path` the name `copy`: also `app.log.old` and `app-1.log`. */
 export function mayBeCopyOf(copy: string, path: string): boolean {
-  if (copy === path || dirname(copy) !== dirname(path)) return false
+  if (copy === path) return false
   const origin = originOf(path)
   const ending = extname(origin)
-  if (copy.startsWith(origin)) return /^[._~-]/.test(copy.slice(origin.length))
   const stem = origin.slice(0, origin.length - ending.length)
-  return (
-    copy.startsWith(stem) && /^[._-](?:\d|old|bak)/.test(copy.slice(stem.length)) && originOf(copy).endsWith(ending)
-  )
+  if (!copy.startsWith(stem) || dirname(copy) !== dirname(path)) return false
+  if (copy.startsWith(origin)) return /^[._~-]/.test(copy.slice(origin.length))
+  return /^[._-](?:\d|old|bak)/.test(copy.slice(stem.length)) && originOf(copy).endsWith(ending)
 }
 
 /** The format of a file or a pattern, which may end in a rotation's number or in `*`. */

@@ -1,4 +1,4 @@
-import type { Format } from '../format.js'
+import { type Format, isGzip } from '../format.js'
 import { edgesIfSame, edgesOf, fingerprintOf } from './fingerprint.js'
 import type { Listing } from './listing.js'
 import { firstMark, type Mark, type Memory } from './marks.js'
@@ -65,6 +65,8 @@ export class Pairing {
   async #relocate(mark: Mark): Promise<void> {
     const beside = mark.place.bytes === 0 ? [] : this.listing.beside(mark.path)
     const copies = beside.filter((file) => mayBeCopyOf(file.path, mark.path))
+    // Of a file that is being packed, the packed one is the copy.
+    copies.sort((a, b) => Number(isGzip(a.path)) - Number(isGzip(b.path)))
     const successor = beside.find((file) => file.path === mark.path)
     if (!(await this.#pair(mark, [...copies, successor, this.surroundings.openFiles.look(mark.id)]))) {
       this.vanished.push(mark)
@@ -131,9 +133,11 @@ export class Pairing {
   }
 
   #originalsOf({ path }: SeenFile): Followed[] {
-    return [...this.#pairs.values()].filter(
-      ({ file }) => file.path.length < path.length && mayBeCopyOf(path, file.path),
-    )
+    const originals: Followed[] = []
+    for (const pair of this.#pairs.values()) {
+      if (pair.file.path.length < path.length && mayBeCopyOf(path, pair.file.path)) originals.push(pair)
+    }
+    return originals
   }
 
   async #noteIfCopy(file: SeenFile, size: number, original: Followed): Promise<boolean> {

@@ -48,6 +48,10 @@ export class OpenFiles {
       closeSync(descriptor)
       this.#held.delete(id)
     }
+    this.hold(files)
+  }
+
+  hold(files: readonly SeenFile[]): void {
     for (const file of files) {
       const descriptor = this.#held.get(file.id)?.descriptor ?? open(file)
       if (descriptor !== undefined) this.#held.set(file.id, { descriptor, file })
