@@ -100,6 +100,32 @@ test('ends and windows are right across runs that each delete all they read', as
   ])
 })
 
+test('a follower that keeps up, and a module added meanwhile, miss nothing while a stream is trimmed', async ({
+  lab,
+  ws,
+}) => {
+  await lab.host(retained("'until-read'") + copier('a'))
+  const followed: number[] = []
+  const following = (async () => {
+    for await (const { n } of ws.read('in', { follow: true })) if (followed.push(n) && n < 0) return
+  })()
+  let written = 0
+  let busy = true
+  const writing = (async () => {
+    for (; busy; written += 10) await ws.write('in', numbered(10, written))
+    await ws.write('in', [{ n: -1 }])
+  })()
+  await eventually(async () => expect((await streamIn(lab, 'in')).firstOffset).toBeGreaterThan(0))
+  // Its trial outlasts a round of retention, so the oldest record moves under it.
+  const { warnings } = await ws.add(lab.modules(copier('b', "'in'", 'open: () => sleep(1500)'), 'late.ts'))
+  busy = false
+  await Promise.all([writing, following])
+  await lab.settle()
+  const first = Number(/before offset (\d+)/.exec(warnings[0]!)![1])
+  expect(followed).toEqual([...range(written), -1])
+  expect(await lab.column('b-out')).toEqual([...range(written - first, first), -1])
+})
+
 describe('deleted history', () => {
   const code = retained('{ bytes: 1 }') + copier('a')
 
