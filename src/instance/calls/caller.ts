@@ -82,7 +82,9 @@ export class Caller {
 
   /** Gives a promise only if the call is not over on return. */
   run(call: Call, handler: Handler, subject: unknown): Outcome {
-    return this.screened ? this.screen(call, handler, subject) : this.attempt(call, handler, subject)
+    return this.screened || this.streak.probing
+      ? this.screen(call, handler, subject)
+      : this.attempt(call, handler, subject)
   }
 
   /** Writes what a pooled call has left, now that its turn has come. */
@@ -92,6 +94,8 @@ export class Caller {
   }
 
   private screen(call: Call, handler: Handler, subject: unknown): Outcome {
+    const known = this.streak.knownFailure(call)
+    if (known) return this.attempt(call, rethrow, known.error)
     const name = nameOfCall(call.kind, call.number)
     const { deferred } = this
     if (deferred?.call === name) {
@@ -215,7 +219,8 @@ export class Caller {
     call.asks = call.clears = call.terminates = false
     call.held = undefined
     if (!call.pooled) this.surroundings.outbox.undo()
-    if (!call.guard.restore()) {
+    // A probe is unwound whole in any case.
+    if (!call.guard.restore() && !this.streak.probing) {
       const retake = this.nextRetake()
       // Saved whatever its size, and still not there: it was past saving before this call.
       retake.checked ||= retake.unsaved.has(call.ordinal)

@@ -30,6 +30,9 @@ export class Streak {
   private failedInStep = [false, false]
   private culprit: Kind = 0
   private probed = 0
+  private passedOver = 0
+  /** Calls that earlier probes have tried. The next one passes over them, until there are no others. */
+  private tried = 0
   private round = 0
   /** Failures that a probe has shown to be the records' own. */
   private excused = 0
@@ -62,6 +65,12 @@ export class Streak {
     )
   }
 
+  /** The failure to give in place of a call that an earlier probe has tried. */
+  knownFailure(call: Call): { error: unknown } | undefined {
+    const known = this.probing && kindOf(call) === this.culprit && this.passedOver++ < this.tried
+    return known ? { error: this.errors[this.culprit] } : undefined
+  }
+
   /** Returns whether the probe has gone far enough for this round. */
   failed(call: Call, error: unknown, slow: boolean): boolean {
     const kind = kindOf(call)
@@ -73,7 +82,7 @@ export class Streak {
       this.failedInStep[kind] = true
     }
     // Failing async calls are probably load on a service that is down.
-    return this.probing && ++this.probed >= (slow ? 2 : 2000) * 2 ** this.round
+    return this.probing && ++this.probed >= this.tried + (slow ? 8 : 2000) * 2 ** this.round
   }
 
   /** Returns whether a probe has got through. Then the step is taken again, so that what failed only just now gets another try. */
@@ -84,7 +93,7 @@ export class Streak {
     this.watchful = this.probing || this.lengths[1 - kind]! > 0
     if (!this.probing || kind !== this.culprit) return false
     this.excusedAtLastStep = this.probed
-    this.atLastStep[kind] = this.round = 0
+    this.atLastStep[kind] = this.round = this.tried = 0
     this.probing = false
     return true
   }
@@ -92,6 +101,8 @@ export class Streak {
   /** Starts a round of waiting and probing. `sawAll` says that no record was left to try. */
   pause(sawAll: boolean, slow: boolean): Failing {
     if (!this.probing || !this.failedInStep[this.culprit]) this.culprit = this.guilty!
+    // A probe that got no further than the last has met the bound on a step's input.
+    this.tried = sawAll || this.probed <= this.tried ? 0 : this.probed
     this.probing = true
     this.round++
     const fact = `It is paused, because ${this.pauseAfter} or more calls in a row have failed, and will try again by itself.`
@@ -116,6 +127,6 @@ export class Streak {
     this.watchful = this.probing || this.lengths.some((length) => length > 0)
     this.starts = []
     this.failedInStep = [false, false]
-    this.probed = 0
+    this.probed = this.passedOver = 0
   }
 }
