@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import type { Watershed } from '../client/api.js'
+import type { WriteOptions } from '../client/types.js'
 import { type ReadFileOptions, readRecords } from '../connectors/read-file.js'
 import type { AnyRecord } from '../records/record.js'
 import { describeFailure } from './dead-letters.js'
@@ -47,6 +48,16 @@ async function* readable(input: Input, options: ReadFileOptions, tally: Tally): 
   }
 }
 
+function sayingWhenHeld(stream: string): WriteOptions {
+  let said = false
+  return {
+    onHeld(consumer) {
+      if (!said) say(`Waiting for "${consumer}", which is further behind than the maxLag of "${stream}" allows.`)
+      said = true
+    },
+  }
+}
+
 /** All or nothing, so that a write that failed or was interrupted can simply be repeated. */
 async function commitOnce(watershed: Watershed, stream: string, chunks: Chunks, tally: Tally): Promise<void> {
   async function* oneByOne(): AsyncGenerator<AnyRecord> {
@@ -55,16 +66,17 @@ async function commitOnce(watershed: Watershed, stream: string, chunks: Chunks, 
       tally.written += records.length
     }
   }
-  await watershed.write(stream, oneByOne())
+  await watershed.write(stream, oneByOne(), sayingWhenHeld(stream))
 }
 
 /** Commits records as they arrive, since a pipe may never end. */
 async function commitEach(watershed: Watershed, stream: string, chunks: Chunks, tally: Tally): Promise<void> {
   // Refuses a wrong name now, and not when the first line comes.
   await watershed.write(stream, [])
+  const options = sayingWhenHeld(stream)
   try {
     for await (const records of chunks) {
-      await watershed.write(stream, records)
+      await watershed.write(stream, records, options)
       tally.written += records.length
     }
   } catch (error) {

@@ -4,7 +4,7 @@ import { UsageError, WatershedError } from '../model/errors.js'
 import { flushOutput, say } from './output.js'
 
 export const FAILED = 1
-const WRONG_CALL = 2
+export const WRONG_CALL = 2
 
 /** Shows what was thrown, and returns the exit status that it calls for. */
 function explain(error: unknown): number {

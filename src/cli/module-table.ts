@@ -20,10 +20,22 @@ const COLUMNS: Column<ModuleStatus>[] = [
   { title: 'dead', alignRight: true, cell: (module) => digits(module.dead) },
 ]
 
+const TIME_COLUMNS: Column<ModuleStatus>[] = [
+  { title: 'late', alignRight: true, cell: (module) => digits(module.late) },
+  { title: 'watermark', cell: (module) => module.watermark?.toISOString() ?? '' },
+]
+
+function troubleOf({ name, state, error = '' }: ModuleStatus): string {
+  const reason = error.replace(/\s*\n\s*/g, ' ')
+  if (state === 'halted') return `"${name}" is halted until "watershed resume ${name}": ${reason}`
+  return `"${name}" ${state === 'failing' ? 'is failing' : 'failed'}: ${reason}`
+}
+
 export async function printModules(modules: readonly ModuleStatus[]): Promise<void> {
   if (modules.length === 0) return say('There are no modules. Add some with "watershed add FILE".')
-  await printTable(COLUMNS, modules)
-  for (const { name, error } of modules) {
-    if (error !== undefined) await print(`${printable(`"${name}" failed: ${error.replaceAll('\n', ' ')}`)}\n`)
+  const timed = modules.some(({ late, watermark }) => late > 0 || watermark !== null)
+  await printTable(timed ? [...COLUMNS, ...TIME_COLUMNS] : COLUMNS, modules)
+  for (const module of modules) {
+    if (module.error !== undefined) await print(`${printable(troubleOf(module))}\n`)
   }
 }

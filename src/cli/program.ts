@@ -1,11 +1,14 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { registerAdd } from './commands/add.js'
+import { registerBackup } from './commands/backup.js'
 import { registerModules } from './commands/modules.js'
 import { registerPause } from './commands/pause.js'
 import { registerRead } from './commands/read.js'
+import { registerRedrive } from './commands/redrive.js'
 import { registerRemove } from './commands/remove.js'
 import { registerReset } from './commands/reset.js'
+import { registerRestore } from './commands/restore.js'
 import { registerResume } from './commands/resume.js'
 import { registerRun } from './commands/run.js'
 import { registerScale } from './commands/scale.js'
@@ -14,15 +17,25 @@ import { registerState } from './commands/state.js'
 import { registerStatus } from './commands/status.js'
 import { registerStop } from './commands/stop.js'
 import { registerStreams } from './commands/streams.js'
+import { registerTrace } from './commands/trace.js'
 import { registerWait } from './commands/wait.js'
 import { registerWrite } from './commands/write.js'
 import { parseFolder } from './options.js'
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Run:': [registerRun, registerStart, registerStop, registerWait],
-  'Change modules:': [registerAdd, registerRemove, registerPause, registerResume, registerScale, registerReset],
-  'Look:': [registerStatus, registerModules, registerStreams, registerState],
+  'Change modules:': [
+    registerAdd,
+    registerRemove,
+    registerPause,
+    registerResume,
+    registerScale,
+    registerReset,
+    registerRedrive,
+  ],
+  'Look:': [registerStatus, registerModules, registerStreams, registerState, registerTrace],
   'Records:': [registerWrite, registerRead],
+  'Copies:': [registerBackup, registerRestore],
 }
 
 /** Every call loads every command, so a command imports anything large only when it runs. */

@@ -1,7 +1,9 @@
 import { FAILED } from './exit.js'
 import { say } from './output.js'
 
-// `npm start` passes on a Ctrl-C that the terminal has already delivered, so one keypress can arrive twice.
+export const STOP_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP']
+
+// A parent such as `npm start` passes on a Ctrl-C that the terminal has already delivered, so one keypress can arrive twice.
 const ECHO_MS = 500
 
 /** Aborts when the process is asked to stop. Asking again ends it at once, which loses no committed work. */
@@ -15,6 +17,6 @@ export function stopSignal(): AbortSignal {
     if (process.stderr.isTTY) say('Stopping at the next commit. Press Ctrl-C again to stop at once.')
     stopping.abort()
   }
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, onSignal)
+  for (const name of STOP_SIGNALS) process.on(name, onSignal)
   return stopping.signal
 }

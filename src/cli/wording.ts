@@ -30,6 +30,14 @@ export function size(bytes: number): string {
   return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`
 }
 
+const UNITS_MS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 })
+
+/** A duration, in the largest unit that gives a whole number. */
+export function span(ms: number): string {
+  const [unit, unitMs] = UNITS_MS.find(([, unitMs]) => ms % unitMs === 0) ?? ['ms', 1]
+  return `${ms / unitMs}${unit}`
+}
+
 /** A command that can be pasted into a shell. */
 export function commandLine(words: readonly string[], store: string | undefined): string {
   const all = ['watershed', ...words, ...(store === undefined ? [] : ['--store', store])]

@@ -1,5 +1,6 @@
 // Module files for the command to run.
-const IMPORTS = "import { defineModule, defineSource, fileSource } from 'watershed-streams'\n"
+const IMPORTS =
+  "import { defineModule, defineSource, defineStream, defineWindow, fileSource } from 'watershed-streams'\n"
 
 export const MULTIPLY = `${IMPORTS}
 export const read = fileSource({ name: 'read', path: 'numbers.ndjson', output: 'numbers' })
@@ -30,3 +31,37 @@ export const tick = defineSource({
 
 export const MISSPELT = `${IMPORTS}
 export const wrong = defineModule({ name: 'wrong', input: 'words', ouput: 'counts', process() {} })`
+
+/** Runs `greed` for the word "all". */
+export const hoarding = (greed: string): string => `${IMPORTS}
+export const hoard = defineModule({
+  name: 'hoard', input: 'words', output: 'kept',
+  process(record, { emit }) {
+    if (record.word === 'all') { globalThis.hoard = (() => { ${greed} })() }
+    emit(record)
+  },
+})`
+
+/** Fails on every number while the file "down" exists. */
+export const fragile = (options: string): string => `${IMPORTS}
+import { existsSync } from 'node:fs'
+export const send = defineModule({
+  name: 'send', input: 'numbers', output: 'sent', ${options}
+  process(record, { emit }) {
+    if (existsSync('down')) throw new Error('The service is down.')
+    emit(record)
+  },
+})`
+
+export const PER_MINUTE = `${IMPORTS}
+export const read = fileSource({ name: 'read', path: 'visits.ndjson', output: 'visits', time: 'at', lateness: 0 })
+export const count = defineWindow({
+  name: 'count', input: 'visits', output: 'counts', window: { size: '1m' },
+  initial: () => 0, add: (count) => count + 1, result: (count, { emit }) => emit({ count }),
+})`
+
+export const copying = (streamOptions: string): string => `${IMPORTS}
+export const copy = defineModule({
+  name: 'copy', input: defineStream({ name: 'numbers', ${streamOptions} }), output: 'copies',
+  process: (record, { emit }) => emit(record),
+})`

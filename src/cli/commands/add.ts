@@ -1,12 +1,9 @@
 import type { Command } from 'commander'
-import type { AddResult } from '../../client/types.js'
+import { sayAdded } from '../added.js'
 import { argOption, type GlobalOptions, type Pairs } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { storeFolder, withStore } from '../store.js'
-import { quoted } from '../wording.js'
-
-const VERBS = { added: 'Added', upgraded: 'Upgraded', unchanged: 'Unchanged:' }
 
 export function registerAdd(program: Command): void {
   program
@@ -15,14 +12,6 @@ export function registerAdd(program: Command): void {
     .argument('<files...>', 'files that export modules')
     .addOption(argOption())
     .action(add)
-}
-
-export function sayAdded({ modules, warnings }: AddResult): void {
-  for (const [change, verb] of Object.entries(VERBS)) {
-    const names = modules.filter((module) => module.change === change).map((module) => module.name)
-    if (names.length > 0) say(`${verb} ${quoted(names)}.`)
-  }
-  for (const warning of warnings) say(`warning: ${warning}`)
 }
 
 async function add(files: string[], { arg }: { arg?: Pairs }, command: Command): Promise<void> {

@@ -43,7 +43,9 @@ async function run(files: string[], { print, arg }: Flags, command: Command): Pr
       print: print && { streams: print, onRecords: printRecords },
       signal: AbortSignal.any([stopped, outputClosed]),
     })
+    for (const warning of result.warnings) say(`warning: ${warning}`)
     if (result.dead.length > 0) await reportDead(result, watershed, kept)
+    if (result.late.length > 0) await reportLate(result, kept)
     if (!result.finished) reportStop(kept)
     else if (await foundNothingNew(result, before, watershed)) {
       say('Nothing new: an earlier run in this store has processed all of this input.')
@@ -70,6 +72,12 @@ async function reportDead(result: RunResult, watershed: Watershed, kept: string 
   process.exitCode = FAILED
 }
 
+async function reportLate(result: RunResult, kept: string | undefined): Promise<void> {
+  const { sayLate } = await import('../late-records.js')
+  for (const late of result.late) sayLate(late, kept)
+  process.exitCode = FAILED
+}
+
 function reportStop(kept: string | undefined): void {
   const wayOn = kept === undefined ? 'With --store FOLDER a run can be resumed.' : 'Run it again to go on.'
   say(`Stopped before the end${outputClosed.aborted ? ', because standard output closed' : ''}. ${wayOn}`)
@@ -79,7 +87,8 @@ function reportStop(kept: string | undefined): void {
 
 /** A sink or a counter can do work and write no stream, so a new or lagging module counts as news. */
 async function foundNothingNew(result: RunResult, before: ModuleStatus[], watershed: Watershed): Promise<boolean> {
-  if (before.length === 0 || result.dead.length > 0 || Object.values(result.written).some(Boolean)) return false
+  if (before.length === 0 || result.dead.length + result.late.length > 0 || Object.values(result.written).some(Boolean))
+    return false
   const after = await watershed.modules()
   return after.every(({ name, lag }) => before.some((earlier) => earlier.name === name && earlier.lag === lag))
 }

@@ -1,12 +1,11 @@
 import type { Command } from 'commander'
 import { UsageError } from '../../model/errors.js'
-import { hostUntilStopped } from '../host.js'
+import { sayAdded } from '../added.js'
 import { argOption, type GlobalOptions, type Pairs } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { stopSignal } from '../signals.js'
 import { storeFolder, withStore } from '../store.js'
-import { sayAdded } from './add.js'
 
 interface Flags extends GlobalOptions {
   detach?: boolean
@@ -17,7 +16,7 @@ interface Flags extends GlobalOptions {
 export function registerStart(program: Command): void {
   program
     .command('start')
-    .description("run a host for the store's modules, until it is stopped")
+    .description("run a host for the store's modules, until it is stopped; a host that crashes is started again")
     .argument('[files...]', 'files to add first')
     .option('--detach', 'run in the background, logging to host.log in the store, and return once it is ready')
     .option('--name <host>', 'the name of this host')
@@ -28,16 +27,19 @@ export function registerStart(program: Command): void {
 async function start(files: string[], _flags: Flags, command: Command): Promise<void> {
   const { detach, name, arg, json } = command.optsWithGlobals<Flags>()
   if (arg && files.length === 0) throw new UsageError('--arg applies to the files being added. Name at least one.')
-  const signal = stopSignal()
   const store = storeFolder(command)
-  await withStore({ store }, async (watershed) => {
-    // Before the host starts, so that a wrong file leaves nothing running and an upgraded module's old code never runs.
-    if (files.length > 0) sayAdded(await watershed.add(files, { args: arg }))
-    if (!detach) await hostUntilStopped(watershed, { name, signal })
-  })
-  if (!detach) return
+  if (!detach) {
+    const { Parent } = await import('../parent/parent.js')
+    process.exitCode = await new Parent({ store, name, files, args: arg }).keepHost()
+    return
+  }
 
-  const { detachHost } = await import('../detach.js')
+  const signal = stopSignal()
+  // Here, so that what there is to say of the files goes to the terminal.
+  await withStore({ store }, async (watershed) => {
+    if (files.length > 0) sayAdded(await watershed.add(files, { args: arg }))
+  })
+  const { detachHost } = await import('../parent/detach.js')
   const host = await detachHost({ store, name }, signal)
   say(`Host "${host.name}" is ready (process ${host.pid}). Its log is ${host.log}`)
   if (json) await printJson(host)

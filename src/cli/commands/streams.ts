@@ -5,7 +5,7 @@ import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { withExistingStore } from '../store.js'
 import { type Column, printTable } from '../table.js'
-import { digits, shortened, size } from '../wording.js'
+import { digits, shortened, size, span } from '../wording.js'
 
 const FIELDS_SHOWN_MAX = 20
 const FIELD_LENGTH_MAX = 60
@@ -16,10 +16,20 @@ function structureOf({ structure }: StreamStatus): string[] {
   return hidden > 0 ? [...fields.slice(0, FIELDS_SHOWN_MAX), `and ${digits(hidden)} more (see --json)`] : fields
 }
 
+function keptOf({ retain, firstOffset, maxLag }: StreamStatus): string[] {
+  const rule = typeof retain === 'string' ? retain : 'bytes' in retain ? size(retain.bytes) : span(retain.ageMs)
+  return [
+    rule,
+    ...(firstOffset > 0 ? [`from offset ${digits(firstOffset)}`] : []),
+    ...(maxLag === null ? [] : [`maxLag ${digits(maxLag)}`]),
+  ]
+}
+
 const COLUMNS: Column<StreamStatus>[] = [
   { title: 'stream', cell: (stream) => stream.name },
   { title: 'records', alignRight: true, cell: (stream) => digits(stream.records) },
   { title: 'size', alignRight: true, cell: (stream) => size(stream.bytes) },
+  { title: 'kept', cell: keptOf },
   { title: 'structure', cell: structureOf },
   { title: 'producers', cell: (stream) => stream.producers },
   { title: 'consumers', cell: (stream) => stream.consumers },
@@ -38,4 +48,5 @@ async function listStreams({ active }: { active?: boolean }, command: Command): 
   if (command.optsWithGlobals<GlobalOptions>().json) await printJson(streams)
   else if (streams.length > 0) await printTable(COLUMNS, streams)
   else say(active ? 'No stream is active.' : 'There are no streams. Make one with "watershed write STREAM FILE".')
+  for (const { damage } of streams) if (damage !== undefined) say(`warning: ${damage}`)
 }

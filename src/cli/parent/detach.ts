@@ -1,19 +1,10 @@
 import { fork } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { resolve as resolvePath } from 'node:path'
-import type { HostOptions } from '../client/types.js'
-import { type ErrorReport, errorFrom, WatershedError } from '../model/errors.js'
+import { errorFrom, WatershedError } from '../../model/errors.js'
+import type { HostNews, HostOrder, ReadyHost } from './protocol.js'
 
-export interface HostOrder extends HostOptions {
-  store: string
-}
-
-/** The one message that a detached host sends to the command that started it. */
-export type HostAnswer = { ready: string } | { failed: ErrorReport }
-
-export interface DetachedHost {
-  name: string
-  pid: number
+export interface DetachedHost extends ReadyHost {
   log: string
 }
 
@@ -21,7 +12,7 @@ export interface DetachedHost {
 export function detachHost(order: HostOrder, signal: AbortSignal): Promise<DetachedHost> {
   const log = resolvePath(order.store, 'host.log')
   const logFile = openSync(log, 'a')
-  const child = fork(new URL('detached-host.js', import.meta.url), [JSON.stringify(order)], {
+  const child = fork(new URL('detached-process.js', import.meta.url), [JSON.stringify(order)], {
     detached: true,
     stdio: ['ignore', logFile, logFile, 'ipc'],
     signal,
@@ -33,9 +24,9 @@ export function detachHost(order: HostOrder, signal: AbortSignal): Promise<Detac
     child.once('close', (status, killedBy) => {
       reject(new WatershedError(`The host ended (${killedBy ?? `status ${status}`}) before it was ready. See ${log}`))
     })
-    child.once('message', (answer: HostAnswer) => {
-      if ('failed' in answer) reject(errorFrom(answer.failed))
-      else resolve({ name: answer.ready, pid: child.pid!, log })
+    child.once('message', (news: HostNews) => {
+      if ('failed' in news) reject(errorFrom(news.failed))
+      if ('ready' in news) resolve({ ...news.ready, log })
     })
   })
 }
