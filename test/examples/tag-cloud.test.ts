@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import Papa from 'papaparse'
 import { stemmer } from 'stemmer'
 import { expect, test } from 'vitest'
@@ -7,10 +7,10 @@ import type { Word, WordCount } from '../../examples/tag-cloud/streams.js'
 import { cloudSvg, mostUsed } from '../../examples/tag-cloud/svg.js'
 import { wordsOf } from '../../examples/tag-cloud/words.js'
 import { type Printed, ROOT, Sandbox } from '../cli/sandbox.js'
+import { publicData } from './data.js'
 
 const example = (file: string): string => join(ROOT, 'examples/tag-cloud', file)
 const CLOUD = [example('tag-cloud.ts'), '--arg', 'output=cloud.svg']
-const DATA = process.env.WATERSHED_DATA
 
 function wordsInCsv(path: string): Word[] {
   const { data } = Papa.parse<{ text: string }>(readFileSync(path, 'utf8'), { header: true, skipEmptyLines: true })
@@ -48,8 +48,7 @@ test('on the sample, the counts and the picture equal those of a plain loop', as
 })
 
 test('on 8,000 real tweets, the counts and the picture equal those of a plain loop', async ({ skip }) => {
-  const tweets = resolve(DATA ?? '', 'tweets/fight-night.csv')
-  skip(!DATA || !existsSync(tweets), 'WATERSHED_DATA does not name a folder with tweets/fight-night.csv')
+  const tweets = publicData('tweets/fight-night.csv', skip)
   await expectSameAsPlainLoop(tweets, ['--arg', `input=${tweets}`])
 })
 
