@@ -22,7 +22,7 @@ const RULES = {
   reset: { from, outputs: oneOf('reset', 'keep') },
   streams: { active: is.boolean },
   wait: { timeout: duration, signal },
-  startHost: { name: is.text },
+  startHost: { name: is.text, crashFolder: is.text },
 } satisfies Record<string, Record<string, Rule>>
 
 export function checkCall(call: keyof typeof RULES, options: unknown): void {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { timeReaderFor } from '../define/event-time.js'
 import { linkedCode } from '../host/code/stored.js'
 import { loadDefinitions, streamIn } from '../instance/load.js'
@@ -27,8 +28,7 @@ export async function setFirstWatermarks(session: Session, names: string[]): Pro
         }
       }
     }
-    if (Number.isFinite(watermark))
-      await store.idle(name, headOf(await session.view(), name).outside?.setAt ?? null, watermark)
+    if (Number.isFinite(watermark)) await store.write({ writer: randomUUID(), stream: name, batches: [], watermark })
     session.wrote()
   }
 }

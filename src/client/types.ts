@@ -45,6 +45,11 @@ export interface RunResult {
 
 export interface HostOptions {
   name?: string
+  /**
+   * For a supervisor to give when it starts a host again after a crash, the same each time. For a minute the host
+   * notes its calls there, so that one that kills the process is found and set aside.
+   */
+  crashFolder?: string
 }
 
 export interface RunningHost {

@@ -98,7 +98,7 @@ export class Writer {
       throw error
     }
     if (builder.rows > 0) write.batches.push({ count: builder.rows, batch: builder.seal(stamp) })
-    if (readTime) write.watermark = Number.isFinite(watermark) ? watermark : null
+    if (readTime && count > 0) write.watermark = Number.isFinite(watermark) ? watermark : null
     const result = await store.write(write)
     this.session.wrote()
     return result

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { CallMark, type Shared } from '../instance/shared.js'
 import type { ModuleSpec } from '../model/catalog.js'
@@ -25,7 +25,7 @@ export class CrashNotes {
   /** Turns what the last host left in flight into strikes. */
   async judge(store: Store): Promise<void> {
     const { modules } = (await store.view()).catalog
-    const files = existsSync(this.folder) ? readdirSync(this.folder) : []
+    const files = this.files()
     const found = modules.flatMap((spec) =>
       files.flatMap((file) => {
         if (!file.startsWith(prefixOf(spec))) return []
@@ -69,11 +69,17 @@ export class CrashNotes {
   }
 
   clear(): void {
-    rmSync(this.folder, { recursive: true, force: true })
+    for (const file of this.files()) rmSync(join(this.folder, file), { force: true })
+    if (existsSync(this.folder) && readdirSync(this.folder).length === 0) rmdirSync(this.folder)
+  }
+
+  /** The folder may hold other things. */
+  private files(): string[] {
+    return existsSync(this.folder) ? readdirSync(this.folder).filter((file) => /^call-[\da-f]{16}-\d+$/.test(file)) : []
   }
 }
 
 /** A name may hold characters that a file's may not, and be too long for one once they are escaped. */
 function prefixOf({ name, code, generation }: ModuleSpec): string {
-  return `${createHash('sha256').update(`${name} ${code} ${generation}`).digest('hex').slice(0, 16)}-`
+  return `call-${createHash('sha256').update(`${name} ${code} ${generation}`).digest('hex').slice(0, 16)}-`
 }

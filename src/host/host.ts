@@ -11,6 +11,7 @@ import type { Step } from '../model/step.js'
 import { isFinished, type Outcome, type Store } from '../store/store.js'
 import { linkedCode } from './code/stored.js'
 import { Committer } from './committer.js'
+import { CrashNotes } from './crash-notes.js'
 import { type Failure, nextFailure } from './failures.js'
 import { idleOutsideWriters } from './idle-outside.js'
 import { MACHINE, viewOf } from './machine.js'
@@ -25,6 +26,8 @@ import { storeHalt } from './verdicts.js'
 
 export interface HostSettings {
   name?: string
+  /** See `HostOptions`. */
+  crashFolder?: string
   /** Runs these modules and no others. */
   only?: readonly string[]
   /** Readers in this process that retention waits for, as it does for modules. */
@@ -52,6 +55,7 @@ export class Host implements RunOwner {
   readonly stopped: Promise<void>
   readonly clock: Clock
   readonly spawn: Spawn
+  readonly crashNotes: CrashNotes | undefined
   readonly codeOf: (hash: string) => Promise<string>
   private readonly log: (message: string) => void
   private readonly startedAt: number
@@ -70,7 +74,9 @@ export class Host implements RunOwner {
   private constructor(
     readonly store: Store,
     private readonly settings: HostSettings,
+    crashNotes: CrashNotes | undefined,
   ) {
+    this.crashNotes = crashNotes
     this.name = settings.name ?? `${hostname()}-${process.pid}`
     const { stage } = settings
     this.clock = stage?.clock ?? systemClock
@@ -83,7 +89,9 @@ export class Host implements RunOwner {
   }
 
   static async start(store: Store, settings: HostSettings): Promise<Host> {
-    const host = new Host(store, settings)
+    const crashNotes = settings.crashFolder === undefined ? undefined : new CrashNotes(settings.crashFolder)
+    await crashNotes?.judge(store)
+    const host = new Host(store, settings, crashNotes)
     try {
       await host.beat()
       await host.converging.request()
@@ -154,6 +162,7 @@ export class Host implements RunOwner {
     this.backPressure.lift()
     await Promise.all(this.supervised)
     cancelPulse()
+    this.crashNotes?.clear()
     await Promise.all([this.beating.idle(), this.sweeping.idle()])
     await this.attend('leave', this.store.leave(this.id))
   }
@@ -205,6 +214,7 @@ export class Host implements RunOwner {
     for (const spec of live ? wanted : []) {
       const free = !this.runs.has(spec.name) && (runtimeOf(spec.name).host ?? this.id) === this.id
       if (!free || (this.failures.get(spec.name)?.retryAt ?? 0) > this.clock.now()) continue
+      if (this.crashNotes?.mayStart(spec.name) === false) continue
       // Whether a table is whole shows only in the next view, once its source has been claimed and woken.
       const supervised = this.supervise(new ModuleRun(spec, view.catalog, tablesOf(spec, wanted).length > 0, this))
       this.supervised.add(supervised)

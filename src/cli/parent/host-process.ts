@@ -1,4 +1,5 @@
 // The process in which `watershed start` runs its host.
+import { join } from 'node:path'
 import type { Watershed } from '../../client/api.js'
 import { reportOf } from '../../model/errors.js'
 import { sayAdded } from '../added.js'
@@ -20,7 +21,8 @@ async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: 
   // Before the host starts, so that a wrong file leaves nothing running and an upgraded module's old code never runs.
   if (files.length > 0) sayAdded(await watershed.add(files, { args }))
   if (signal.aborted) return
-  const host = await watershed.startHost({ name })
+  const crashFolder = order.restarted ? join(order.store, `calls-${process.ppid}`) : undefined
+  const host = await watershed.startHost({ name, crashFolder })
   say(`Host "${host.name}" is ready (process ${process.pid}).`)
   await tell({ ready: { name: host.name, pid: process.pid } })
   const asked = new Promise((resolve) => (signal.aborted ? resolve(null) : signal.addEventListener('abort', resolve)))

@@ -61,7 +61,7 @@ function appendBatches(
     count += batch.count
   }
   if (batches.length > 0) wakeReaders(db, stream)
-  if (watermark !== undefined && batches.length > 0) setOutside(db, stream, 'active', watermark)
+  if (watermark !== undefined) setOutside(db, stream, 'active', watermark)
   // A write that was given up must not use up its key.
   if (idempotencyKey !== undefined && batches.length > 0) {
     db.run(
