@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { limits } from '../../dist/model/limits.js'
 import { counted, deadIn, job, notesIn, untilJobIs } from './call-jobs.js'
 import { byKey, COPY, keyed } from './jobs.js'
@@ -46,16 +46,27 @@ test.for([
   expect(await lab.column('copies')).toEqual(range(40))
 })
 
-test('a record that exhausts memory is set aside, and the host goes on', async ({ lab, ws }) => {
-  await ws.add(lab.modules(job('if (n === 17) for (const all = []; ; ) all.push(new Array(1e6).fill(n))')))
-  await ws.write('in', RECORDS)
-  const host = lab.command('start')
-  await eventually(async () => expect(await lab.count('out'), host.output()).toBe(39))
-  expect(await lab.read('job.dead')).toMatchObject([
-    { record: { n: 17 }, error: { message: expect.stringContaining('memory') } },
-  ])
-  expect(await lab.read('out')).toEqual(WITHOUT_17)
-})
+test.for([
+  { limit: 'its heap', nodeOptions: '--max-old-space-size=128', grow: 'new Array(1e4).fill(n)' },
+  { limit: 'memory outside the heap', nodeOptions: '', grow: 'Buffer.alloc(1 << 24, n)' },
+])(
+  'a record that exhausts $limit is set aside, and the host goes on',
+  { timeout: 120_000 },
+  async ({ nodeOptions, grow }, { lab, ws }) => {
+    await ws.add(lab.modules(job(`if (n === 17) for (const all = []; ; ) all.push(${grow})`)))
+    await ws.write('in', RECORDS)
+    vi.stubEnv('NODE_OPTIONS', nodeOptions)
+    const host = lab.command('start')
+    vi.unstubAllEnvs()
+    await vi.waitFor(async () => expect(await lab.count('out'), host.output()).toBe(39), { timeout: 100_000 })
+    expect(await lab.read('job.dead')).toMatchObject([
+      { record: { n: 17 }, error: { message: expect.stringContaining('memory') } },
+    ])
+    expect(await lab.read('out')).toEqual(WITHOUT_17)
+    host.child.kill('SIGTERM')
+    await host.ended
+  },
+)
 
 test('a run finds several such records, and reports them', async ({ lab, stderr: _ }) => {
   const { dead } = await lab.run(job('if (n % 15 === 1) process.exit(1)'), { in: RECORDS })

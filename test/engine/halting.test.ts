@@ -106,9 +106,11 @@ test('failures that trickle in are counted across commits and restarts', async (
 test.for(STYLES)(
   'a block of bad records ($style) is dead letters once good ones follow',
   async ({ pause, options }, { lab, stderr: _ }) => {
-    const isBad = ({ n }: { n: number }): boolean => n >= 10 && n < 260
-    await lab.run(job(`${pause} if (n >= 10 && n < 260) throw new Error('bad')`, options), { in: keyed(300, 7) })
-    expect(await deadIn(lab)).toEqual(range(250, 10))
+    const isBad = ({ n }: { n: number }): boolean => n >= 10 && n < 35
+    await lab.run(job(`${pause} if (n >= 10 && n < 35) throw new Error('bad')`, `pauseAfter: 20, ${options}`), {
+      in: keyed(300, 7),
+    })
+    expect(await deadIn(lab)).toEqual(range(25, 10))
     expect(await lab.read('out')).toEqual(counted(keyed(300, 7).filter((record) => !isBad(record))))
   },
 )

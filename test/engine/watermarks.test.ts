@@ -152,6 +152,8 @@ test('a live stream lets records be 5 s behind by default', async ({ lab }) => {
 test('records written before their stream was defined have its time', async ({ lab, ws }) => {
   await ws.write('in', at(1500, 1, 2500))
   await lab.host(timed() + SECONDS)
+  // Long enough for a stream that was wrongly taken for idle to move on.
+  await sleep(1200)
   await lab.feed('in', at(2600, 3000))
   expect(ordered(await lab.read('seconds-out'))).toEqual(timeWindows(at(1500, 1, 2500, 2600), 1000))
   expect(await lab.status('seconds')).toMatchObject({ dead: 0, late: 0 })
