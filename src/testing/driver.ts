@@ -1,5 +1,5 @@
 import { UsageError, WatershedError } from '../model/errors.js'
-import { realNow, realTurn, realWait } from './real-time.js'
+import { realNow, realTurn, Stopwatch } from './real-time.js'
 import { promisesSettled, type Timeline } from './stage/timeline.js'
 import type { PendingCall, UserCalls } from './user-calls.js'
 import { holdDate } from './virtual-date.js'
@@ -13,7 +13,7 @@ const HOST_SLACK = 0.05
 export class Driver {
   /** The first failure of a module that the test has not been told of. */
   failure: WatershedError | undefined
-  private call: { name: string; deadline: number; startedAt: number } | undefined
+  private call: { name: string; spent: Stopwatch; startedAt: number } | undefined
   private limit = Number.POSITIVE_INFINITY
   private turnAt = 0
 
@@ -28,7 +28,7 @@ export class Driver {
   /** Does the work, and then all that follows from it at that time. */
   async perform<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
     if (this.call) throw new UsageError(`"${name}" was called before "${this.call.name}" was done. Await each call.`)
-    this.call = { name, deadline: realNow() + this.patienceMs, startedAt: this.timeline.now }
+    this.call = { name, spent: new Stopwatch(), startedAt: this.timeline.now }
     const releaseDate = holdDate()
     try {
       const result = await work()
@@ -82,7 +82,7 @@ export class Driver {
   /** Waits really, for a moment or until some call of users' code has ended. */
   async waitForWorld(obstacle: string): Promise<void> {
     this.refuseToGoOn(obstacle)
-    await realWait(LOOK_AGAIN_MS, (wake) => {
+    await this.call!.spent.wait(LOOK_AGAIN_MS, (wake) => {
       this.calls.onEnd = wake
     })
     await promisesSettled()
@@ -95,7 +95,7 @@ export class Driver {
   }
 
   private refuseToGoOn(obstacle: string): void {
-    if (realNow() < this.call!.deadline) return
+    if (this.call!.spent.ms < this.patienceMs) return
     const { failure } = this
     this.failure = undefined
     const fact = `The test's "${this.call!.name}" was not done after ${this.patienceMs} ms.`

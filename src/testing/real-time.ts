@@ -7,17 +7,30 @@ export function realNow(): number {
   return Number(hrtime.bigint()) / 1e6
 }
 
-export function realTurn(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve))
+/** Counts working and waiting. Time in which a busy machine ran something else must not fail a test. */
+export class Stopwatch {
+  private readonly startedAt = realNow()
+  private readonly usage = process.cpuUsage()
+  private waitedMs = 0
+
+  get ms(): number {
+    const { user, system } = process.cpuUsage(this.usage)
+    return Math.min(realNow() - this.startedAt, (user + system) / 1000 + this.waitedMs)
+  }
+
+  /** Resolves after `ms`, or when the function that `listen` is given is called. */
+  async wait(ms: number, listen: (wake: () => void) => void): Promise<void> {
+    const before = realNow()
+    let timer: NodeJS.Timeout | undefined
+    await new Promise<void>((resolve) => {
+      timer = setTimeout(resolve, ms)
+      listen(resolve)
+    })
+    clearTimeout(timer)
+    this.waitedMs += realNow() - before
+  }
 }
 
-/** Resolves after `ms`, or when the function that `listen` is given is called. */
-export function realWait(ms: number, listen: (wake: () => void) => void): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.ceil(ms))
-    listen(() => {
-      clearTimeout(timer)
-      resolve()
-    })
-  })
+export function realTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve))
 }

@@ -116,7 +116,7 @@ test.each([
 })
 
 test('what would hang fails, and is named', async () => {
-  const options = { patience: 300 }
+  const options = { patience: 500 }
   const hung = defineModule({ ...copy, process: () => new Promise(() => {}) })
   await expect(runModule(hung, [{}], options)).rejects.toThrow('The call to "process" of "copy" had not returned')
   const cycle = defineModule({
