@@ -179,7 +179,7 @@ export interface OutsideWrite extends OutsideWriter {
   batches: { count: number; batch: Uint8Array | number }[]
   /** A second write to the stream with this key appends nothing, until `tidy` has forgotten the key. */
   idempotencyKey?: string
-  /** Makes the outside writers an active producer, whose watermark after these batches is at least this. */
+  /** Makes the outside writers an active producer, whose watermark after these batches, if any, is at least this. */
   watermark?: number | null
 }
 

@@ -1,15 +1,15 @@
-import type { ModuleSpec, Suspect } from '../../model/catalog.js'
+import type { ModuleSpec } from '../../model/catalog.js'
 import type { Clock } from '../../model/clock.js'
-import { ValueError } from '../../model/errors.js'
 import { encodeValue } from '../../records/value.js'
 import type { HostLink } from '../link.js'
-import type { Handler, Logic } from '../logic/logic.js'
-import { CallMark, nameOfCall } from '../shared.js'
+import type { Handler } from '../logic/hooks.js'
+import type { Logic } from '../logic/logic.js'
+import { CallMark } from '../shared.js'
 import type { StepBound } from '../step-bound.js'
 import { Call, type Surroundings } from './call.js'
 import { haltAt, isWorthRetrying, retryWaitMs, timedOut, writeDeadLetters } from './failure.js'
-import { RateGate } from './rate-gate.js'
 import { ABANDON, RETAKE, Retake } from './retake.js'
+import { Screen } from './screen.js'
 import type { Streak } from './streak.js'
 
 // How much state is copied before each call. An async call is slow anyway, and dearer to run again.
@@ -32,11 +32,7 @@ export class Caller {
   calls = 0
   private readonly reused: Call
   private readonly mark: CallMark
-  private readonly gate: RateGate | undefined
-  private readonly suspects: Map<string, Suspect>
-  private screened: boolean
-  /** A record that was put back, to be tried again at the start of a step. */
-  private deferred: { call: string; retries: number; dueAt: number } | undefined
+  private readonly screen: Screen
 
   constructor(
     private readonly surroundings: Surroundings,
@@ -46,12 +42,9 @@ export class Caller {
     private readonly bound: StepBound,
     private readonly streak: Streak,
   ) {
-    const { gate } = link.shared
     this.reused = new Call(surroundings)
     this.mark = new CallMark(link.shared)
-    this.gate = gate && new RateGate(gate, spec.rateLimit!.perMs, link.clock)
-    this.suspects = new Map(spec.suspects?.map((suspect) => [suspect.call, suspect]))
-    this.screened = this.gate !== undefined || this.suspects.size > 0
+    this.screen = new Screen(spec, link, bound, (call) => this.stopBefore(call))
   }
 
   get clock(): Clock {
@@ -82,9 +75,10 @@ export class Caller {
 
   /** Gives a promise only if the call is not over on return. */
   run(call: Call, handler: Handler, subject: unknown): Outcome {
-    return this.screened || this.streak.probing
-      ? this.screen(call, handler, subject)
-      : this.attempt(call, handler, subject)
+    const plain = !this.screen.needed && !this.streak.probing
+    return plain || handler === rethrow
+      ? this.attempt(call, handler, subject)
+      : this.runScreened(call, handler, subject)
   }
 
   /** Writes what a pooled call has left, now that its turn has come. */
@@ -93,48 +87,11 @@ export class Caller {
     this.write(call)
   }
 
-  private screen(call: Call, handler: Handler, subject: unknown): Outcome {
-    const known = this.streak.knownFailure(call)
-    if (known) return this.attempt(call, rethrow, known.error)
-    const name = nameOfCall(call.kind, call.number)
-    const { deferred } = this
-    if (deferred?.call === name) {
-      this.deferred = undefined
-      call.retries = deferred.retries
-      return this.after(deferred.dueAt - this.clock.now(), () => this.screen(call, handler, subject))
-    }
-    const suspect = this.suspects.get(name)
-    if (suspect && suspect.strikes >= 1 && suspect.strikes < 2) {
-      // With all before it committed, the next worker starts at it, and no earlier call's callback can be to blame.
-      if (call.ordinal > 0) this.stopBefore(call)
-      if (this.link.uncommitted > 0)
-        return this.link
-          .committed()
-          .then((held) => (held ? this.screen(call, handler, subject) : Promise.reject(ABANDON)))
-    }
-    if (suspect && suspect.strikes >= 2) {
-      // So that the next such record does not undo this verdict's work.
-      this.bound.reached = true
-      return this.attempt(
-        call,
-        rethrow,
-        Object.assign(new ValueError(suspect.cause), { name: 'CrashError', stack: undefined }),
-      )
-    }
-    if (this.gate === undefined || call.hook !== 'process' || call.shared || handler === rethrow) {
-      return this.attempt(call, handler, subject)
-    }
-    const waitMs = this.gate.enter()
-    // What is done should be committed before the wait, not after it.
-    if (this.gate.shut) this.bound.reached = true
-    return waitMs === 0
-      ? this.attempt(call, handler, subject)
-      : this.after(waitMs, () => this.screen(call, handler, subject))
-  }
-
-  private async after(waitMs: number, go: () => Outcome): Promise<void> {
-    if (!(await this.link.sleep(waitMs))) throw ABANDON
-    await go()
+  private runScreened(call: Call, handler: Handler, subject: unknown): Outcome {
+    const objection = this.streak.knownFailure(call) ?? this.screen.objectTo(call)
+    if (objection === undefined) return this.attempt(call, handler, subject)
+    if ('error' in objection) return this.attempt(call, rethrow, objection.error)
+    return after(objection.wait, () => this.runScreened(call, handler, subject))
   }
 
   /** The hot path of every record, tuned on bench/wordcount.ts. */
@@ -241,15 +198,10 @@ export class Caller {
   }
 
   private retry(call: Call, handler: Handler, waitMs: number): Outcome {
-    const { pooled, batch, hook, ordinal, retries } = call
-    if (waitMs < LONG_WAIT_MS || ordinal === 0 || pooled || batch || hook !== 'process') {
-      return this.after(waitMs, () => this.run(call, handler, call.subject()))
-    }
-    // The record is put back and the step ends, so that what is done is committed before the wait.
-    call.delivery!.at--
-    this.deferred = { call: nameOfCall(call.kind, call.number), retries, dueAt: this.clock.now() + waitMs }
-    this.screened = this.bound.reached = true
-    return undefined
+    const { pooled, batch, hook, ordinal } = call
+    const mayDefer = waitMs >= LONG_WAIT_MS && ordinal > 0 && !pooled && !batch && hook === 'process'
+    if (mayDefer) return void this.screen.defer(call, waitMs)
+    return after(this.link.sleep(waitMs), () => this.run(call, handler, call.subject()))
   }
 
   /** Has the step taken again up to this call. Returns if it is the first, or the step cannot end there. */
@@ -277,6 +229,11 @@ export class Caller {
     this.retake = undefined
     throw RETAKE
   }
+}
+
+async function after(wait: Promise<boolean>, go: () => Outcome): Promise<void> {
+  if (!(await wait)) throw ABANDON
+  await go()
 }
 
 function isThenable(value: unknown): boolean {

@@ -1,5 +1,5 @@
 import { limits } from '../../model/limits.js'
-import type { Handler } from '../logic/logic.js'
+import type { Handler } from '../logic/hooks.js'
 import type { Cell } from '../state/cell.js'
 import type { Call } from './call.js'
 import type { Caller } from './caller.js'

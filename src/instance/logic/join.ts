@@ -4,8 +4,8 @@ import { deepCopy } from '../../records/copy.js'
 import type { AnyRecord } from '../../records/record.js'
 import { CallContext } from '../calls/context.js'
 import type { Cell } from '../state/cell.js'
+import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
-import type { Hooks } from './logic.js'
 
 interface Kept {
   time: number

@@ -2,24 +2,9 @@ import { inputsOf } from '../../define/input.js'
 import type { ModuleDefinition } from '../../define/module.js'
 import type { Processor } from '../../define/registry.js'
 import { durationMs } from '../../define/time.js'
-import type { CallContext } from '../calls/context.js'
-import type { Cell } from '../state/cell.js'
-import type { StateTable } from '../state/table.js'
+import type { Handler, Hooks } from './hooks.js'
 import { joinHooks } from './join.js'
 import { windowHooks } from './window.js'
-
-export type Handler = (subject: never, context: CallContext) => unknown
-
-export interface Hooks {
-  /** Takes a record; with `batch`, an array of them. */
-  process: Handler
-  firstState?: () => object
-  onAnnounce?: Handler
-  onTimer?: Handler
-  /** Runs whether or not `onTimer` failed, and must not throw. */
-  afterTimer?(table: StateTable, cell: Cell, time: number, ended: boolean): void
-  onEnd?: Handler
-}
 
 /** A module, a window or a join, in the one form that an instance runs. */
 export interface Logic extends Hooks {

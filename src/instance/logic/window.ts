@@ -4,8 +4,8 @@ import { deepCopy } from '../../records/copy.js'
 import { type AnyRecord, isPlainObject } from '../../records/record.js'
 import { CallContext } from '../calls/context.js'
 import type { Cell } from '../state/cell.js'
+import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
-import type { Hooks } from './logic.js'
 
 /** An open session, or an open count window. */
 interface Open {

@@ -1,0 +1,16 @@
+import type { CallContext } from '../calls/context.js'
+import type { Cell } from '../state/cell.js'
+import type { StateTable } from '../state/table.js'
+
+export type Handler = (subject: never, context: CallContext) => unknown
+
+export interface Hooks {
+  /** Takes a record; with `batch`, an array of them. */
+  process: Handler
+  firstState?: () => object
+  onAnnounce?: Handler
+  onTimer?: Handler
+  /** Runs whether or not `onTimer` failed, and must not throw. */
+  afterTimer?(table: StateTable, cell: Cell, time: number, ended: boolean): void
+  onEnd?: Handler
+}
