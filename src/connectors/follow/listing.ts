@@ -49,7 +49,9 @@ export class Listing {
     const folder = dirname(path)
     if (!this.#neighbours.has(folder)) {
       const files = this.#pathsIn(folder).flatMap((each) => this.#look(each) ?? [])
-      const asListed = files.map((file) => this.files.get(file.id) ?? file)
+      // One that was listed stays, though it has gone since: it would otherwise be taken for a new file.
+      const asListed = [...this.files.values()].filter((file) => dirname(file.path) === folder)
+      asListed.push(...files.filter(({ id }) => !this.files.has(id)))
       this.#neighbours.set(
         folder,
         asListed.sort((a, b) => b.modifiedAt - a.modifiedAt),

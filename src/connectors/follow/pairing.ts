@@ -1,5 +1,5 @@
 import { type Format, isGzip } from '../format.js'
-import { edgesIfSame, edgesOf, fingerprintOf } from './fingerprint.js'
+import { edgesIfSame, edgesOf, type Fingerprint, fingerprintOf } from './fingerprint.js'
 import type { Listing } from './listing.js'
 import { firstMark, type Mark, type Memory } from './marks.js'
 import { mayBeCopyOf, originOf } from './names.js'
@@ -122,7 +122,10 @@ export class Pairing {
       this.#lost = this.#lost.filter((other) => other !== mark)
       return
     }
-    for (const original of originals) if (await this.#noteIfCopy(file, size, original)) return
+    if (originals.length > 0) {
+      const fingerprint = fingerprintOf(await edgesOf(texts, file, size))
+      for (const original of originals) if (await this.#noteIfCopy(file, size, fingerprint, original)) return
+    }
 
     const earlier = this.memory.marks.findLast(({ path }) => path === file.path || path === originOf(file.path))
     const format = earlier?.format ?? formatOf(file)
@@ -140,10 +143,10 @@ export class Pairing {
     return originals
   }
 
-  async #noteIfCopy(file: SeenFile, size: number, original: Followed): Promise<boolean> {
+  async #noteIfCopy(file: SeenFile, size: number, fingerprint: Fingerprint, original: Followed): Promise<boolean> {
     const { texts } = this.surroundings
     const { mark } = original
-    if (await edgesIfSame(texts, original.file, size, fingerprintOf(await edgesOf(texts, file, size)))) {
+    if (await edgesIfSame(texts, original.file, size, fingerprint)) {
       const present = (version: string): boolean => {
         const copy = this.listing.files.get(version.split(':', 2).join(':'))
         return copy !== undefined && versionOf(copy) === version
@@ -152,7 +155,9 @@ export class Pairing {
       return true
     }
     // They may differ only because the original was cut a moment ago.
-    if (!(await edgesIfSame(texts, original.file, mark.place.bytes, mark.fingerprint))) throw new Changed()
+    const isIntact =
+      isGzip(original.file.path) || (await edgesIfSame(texts, original.file, mark.place.bytes, mark.fingerprint))
+    if (!isIntact) throw new Changed()
     return false
   }
 }

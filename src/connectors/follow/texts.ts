@@ -8,10 +8,13 @@ import { Changed, type OpenFiles, type SeenFile } from './seen-file.js'
 const UTF8_MARK = Buffer.from([0xef, 0xbb, 0xbf])
 const UTF16_MARKS = ['fffe', 'feff']
 const OVERLAP_BYTES = 1024
+const HEAD_BYTES = 1024
 
 /** The files' content as UTF-8 with no byte-order mark. Packed ones, gzip and UTF-16, can be read only from their start. */
 export class Texts {
   readonly #packedSizes = new Map<string, { stamp: string; size: number | undefined }>()
+  /** A new file is compared with every other, and the start mostly settles that. */
+  readonly #packedHeads = new WeakMap<SeenFile, Buffer>()
 
   constructor(
     private readonly openFiles: OpenFiles,
@@ -39,13 +42,9 @@ export class Texts {
   async slice(file: SeenFile, from: number, to: number): Promise<Buffer> {
     const start = this.#startOf(file)
     if (start !== 'packed') return this.#stored(file, start + from, start + to)
-    const chunks: Uint8Array[] = []
-    try {
-      for await (const chunk of this.#unpacked(file, from, to)) chunks.push(chunk)
-    } catch (error) {
-      if (!(error instanceof WatershedError)) throw error
-    }
-    return Buffer.concat(chunks)
+    if (to > HEAD_BYTES) return this.#unpackedSlice(file, from, to)
+    if (!this.#packedHeads.has(file)) this.#packedHeads.set(file, await this.#unpackedSlice(file, 0, HEAD_BYTES))
+    return this.#packedHeads.get(file)!.subarray(from, to)
   }
 
   /** Throws `Changed` unless each chunk still follows the one before, and the first follows `before`. */
@@ -97,6 +96,16 @@ export class Texts {
       if (chunk.length < end - at) throw new Changed()
       yield chunk
     }
+  }
+
+  async #unpackedSlice(file: SeenFile, from: number, to: number): Promise<Buffer> {
+    const chunks: Uint8Array[] = []
+    try {
+      for await (const chunk of this.#unpacked(file, from, to)) chunks.push(chunk)
+    } catch (error) {
+      if (!(error instanceof WatershedError)) throw error
+    }
+    return Buffer.concat(chunks)
   }
 
   async *#unpacked(file: SeenFile, from: number, to: number): AsyncGenerator<Uint8Array> {
