@@ -117,6 +117,7 @@ export class Stepper {
       retake.limit = streak.startedAt
     } else {
       this.paused = true
+      caller.retake = undefined
       link.post({ type: 'failing', failing: streak.pause(this.inbox.empty && !this.bound.reached, caller.async) })
       await link.sleep(streak.waitMs)
     }
