@@ -72,8 +72,12 @@ test('a worker that dies is started again from its last commit, while other modu
   expect(stderr()).toContain('process.exit(1)')
 })
 
+/** Not `watershed start`, whose host is a child of the process that a signal would reach. */
 async function startHost(lab: Lab, name: string): Promise<Program> {
-  const host = lab.command('start', '--name', name)
+  const host = lab.program(
+    `await ws.startHost({ name: process.argv[2] }); process.on('SIGTERM', () => ws.close()); console.log('is ready')`,
+    name,
+  )
   await eventually(() => expect(host.output()).toContain('is ready'))
   return host
 }

@@ -155,10 +155,10 @@ export class Lab {
   }
 
   /** Starts a program that has the library open as `ws`. */
-  program(code: string): Program {
+  program(code: string, ...args: string[]): Program {
     const opening = `import { openWatershed } from '${pathToFileURL(join(ROOT, 'dist/index.js'))}'
       const ws = await openWatershed({ store: 'store' });`
-    return this.node(this.file('program.mjs', `${opening}\n${code}`))
+    return this.node(this.file('program.mjs', `${opening}\n${code}`), ...args)
   }
 
   private node(...args: string[]): Program {

@@ -129,7 +129,15 @@ test('streams shows the structure from a schema, or else from the records', asyn
     const typed = defineStream({ name: 'typed', schema: z.object({ kind: z.enum(['a', 'b']), at: z.date(), note: z.string().optional() }) })
     export const type = defineModule({ name: 'type', input: 'in', output: typed, process({ name, at }, { emit }) { emit({ kind: name, at }) } })`)
   await lab.settle()
-  const common = { records: 2, bytes: expect.any(Number), lastStoredAt: expect.any(Date) }
+  const common = {
+    records: 2,
+    bytes: expect.any(Number),
+    lastStoredAt: expect.any(Date),
+    firstOffset: 0,
+    firstStoredAt: expect.any(Date),
+    retain: 'forever',
+    maxLag: null,
+  }
   expect(await ws.streams()).toEqual([
     {
       name: 'in',
