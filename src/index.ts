@@ -1,5 +1,5 @@
 import type { Watershed } from './client/api.js'
-import type { OpenOptions } from './client/types.js'
+import type { OpenOptions, RestoreOptions, RestoreResult } from './client/types.js'
 
 export type { Watershed } from './client/api.js'
 export type { TraceStep } from './client/trace.js'
@@ -53,4 +53,10 @@ export async function openWatershed(options?: OpenOptions): Promise<Watershed> {
   // Every worker imports this file, and none needs the host or the store.
   const client = await import('./client/open.js')
   return client.openWatershed(options)
+}
+
+/** Makes a store from a file that `backup` wrote. */
+export async function restoreWatershed(file: string, options?: RestoreOptions): Promise<RestoreResult> {
+  const client = await import('./client/open.js')
+  return client.restoreWatershed(file, options)
 }
