@@ -8,7 +8,7 @@ import { Inspector } from '../host/code/inspector.js'
 import { inFlowOrder, producersOf } from '../manager/graph.js'
 import { refuseUntimed, untimedCause } from '../manager/plan.js'
 import { upgraded } from '../manager/upgrade.js'
-import { type Catalog, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
+import { type Catalog, deadStreamOf, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
@@ -16,6 +16,7 @@ import type { Store, View } from '../store/store.js'
 import { setFirstWatermarks } from './first-watermark.js'
 import { headOf, runtimeOf, type Session } from './session.js'
 import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
+import { hasEnded } from './status.js'
 import type { AddResult, ModuleFile } from './types.js'
 
 /** `run` starts its modules at once and ends when they have, so it needs no trial and allows no unwritten input. */
@@ -32,17 +33,24 @@ export async function addFiles(
   const inspector = new Inspector()
   try {
     const inspected = await inspector.inspect(request)
-    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials))
+    const epochs = new Map<string, number>()
+    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials), epochs)
+    await untilHandedOver(session, epochs)
+    const streams = inspected.streams.map(({ name }) => name)
     // A run ends such streams, which closes their windows.
-    if (purpose === 'add')
-      await setFirstWatermarks(
-        session,
-        inspected.streams.map(({ name }) => name),
-      )
+    if (purpose === 'add') await setFirstWatermarks(session, streams)
     return result
   } finally {
     await inspector.close()
   }
+}
+
+/** Once `add` has returned, no record may meet the old code. `epochs` are those of the old code's claims. */
+async function untilHandedOver(session: Session, epochs: Map<string, number>): Promise<void> {
+  if (epochs.size === 0) return
+  await session.until((view) =>
+    view.modules.every(({ name, host, epoch }) => host === null || epoch !== epochs.get(name)),
+  )
 }
 
 export async function addInspected(
@@ -50,6 +58,8 @@ export async function addInspected(
   inspected: Inspected,
   purpose: Purpose,
   attempt: Inspector['attempt'],
+  /** Gets the claims under which the modules that it upgrades were running. */
+  epochs = new Map<string, number>(),
 ): Promise<AddResult> {
   let result!: AddResult
   await session.change(async (view) => {
@@ -77,7 +87,15 @@ export async function addInspected(
 
     await attempt(await Promise.all(modules.map((spec) => trialOf(session.store, spec, current(spec), purpose))))
     const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
-    const revive = modules.map(({ name }) => name).filter((name) => runtimeOf(view, name)?.terminated)
+    const upgrades = modules.filter(current)
+    // Those that had come to their end may now have more to do.
+    const isOver = ({ name, kind }: ModuleSpec): boolean =>
+      runtimeOf(view, name)!.terminated || (kind === 'source' && hasEnded(view, name))
+    const revive = upgrades.filter(isOver).map(({ name }) => name)
+    // The trial took time, in which a host may have claimed the old code.
+    const latest = await session.view()
+    epochs.clear()
+    for (const { name } of upgrades) epochs.set(name, runtimeOf(latest, name)?.epoch ?? 0)
     const kept = await withinKeptHistory(session.store, { modules })
     warnings.push(...kept.warnings)
     return { code, modules: kept.modules, streams, revive }
@@ -129,7 +147,10 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
     )
     const placed = { ...spec, generation: view.now, inputs: await Promise.all(inputs) }
     const current = view.catalog.modules.find((each) => each.name === spec.name)
-    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed
+    if (current) return upgraded(current, placed, runtimeOf(view, spec.name)!.instances)
+    // An earlier module of this name may have left dead letters, which are not this one's.
+    const redriven = headOf(view, deadStreamOf(spec.name)).offset
+    return redriven > 0 ? { ...placed, redriven } : placed
   })
   return Promise.all(specs)
 }

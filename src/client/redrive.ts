@@ -37,16 +37,21 @@ export async function redrive(session: Session, module: string): Promise<Redrive
   const dead = headOf(view, deadStreamOf(module))
   const inputs = spec.inputs.filter((input) => input.redrives)
   const result = { redriven: 0, skipped: 0 }
+  // Each instance wrote its own letter for a broadcast record.
+  const broadcast = new Set<string>()
   const start = Math.max(spec.redriven ?? 0, dead.firstOffset)
   for await (const { entry, batch, rows } of inputs.length > 0 ? new Scan(store, dead.stream, start).upTo(dead) : []) {
     const read = batch.records()
     const letters = rows.map((row) => ({ letter: read(row) as LooseRecord, time: batch.times?.[row] ?? Number.NaN }))
     result.skipped += letters.length
-    for (const { stream, redrives } of inputs) {
+    for (const { stream, redrives, policy } of inputs) {
       const builder = new BatchBuilder(DEAD_RULES)
       const origin: Origin = { kind: 'record', stream: spec.inputs.find(({ id }) => id === redrives)!.stream }
       for (const { letter, time } of letters) {
         if (letter.hook !== undefined || (letter.input ?? `${letter.stream}#1`) !== redrives) continue
+        result.skipped--
+        if (broadcast.has(`${stream} ${letter.offset}`)) continue
+        if (policy === 'broadcast') broadcast.add(`${stream} ${letter.offset}`)
         builder.runs.start(builder.rows, origin, letter.offset, time, false)
         builder.add(letter.record)
       }
@@ -58,7 +63,6 @@ export async function redrive(session: Session, module: string): Promise<Redrive
         batches,
         idempotencyKey: `${spec.generation}/${entry.offset}`,
       })
-      result.skipped -= builder.rows
       if (!written.repeated) result.redriven += builder.rows
     }
   }

@@ -1,6 +1,7 @@
 import { Host } from '../host/host.js'
 import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
+import type { Producer } from '../model/log.js'
 import type { View } from '../store/store.js'
 import { addFiles } from './add.js'
 import { hasCaughtUp, sourceHasEnded } from './catch-up.js'
@@ -19,6 +20,7 @@ export async function run(
 ): Promise<RunResult> {
   const before = await session.view()
   const added = await addFiles(session, files, options.args ?? {}, 'run')
+  const { warnings } = added
   const only = added.modules.map((module) => module.name)
   const specsIn = (view: View): ModuleSpec[] => view.catalog.modules.filter((spec) => only.includes(spec.name))
   // A host that is up holds its ended sources without reading on, and their files may have grown.
@@ -59,14 +61,15 @@ export async function run(
         if (halted !== undefined) onFailure(name, halted)
         if (report?.state === 'failed' && runtimeOf(view, name)?.host === null) onFailure(name, report.error ?? '')
       }
-      finished = await hasDrained(session, view, specsIn(view))
+      // Someone has paused or removed a module, so the run cannot finish.
+      if (specsIn(view).filter((spec) => !spec.paused).length < only.length) break
+      finished = await hasDrained(session, view, specsIn(view), warnings)
       if (finished) break
     }
   } finally {
     await host.stop()
     session.hosts.delete(host)
   }
-  const { warnings } = added
   if (session.closed) return { finished, warnings, dead: [], late: [], written: {} }
   const after = await session.view()
   await print(after)
@@ -75,14 +78,27 @@ export async function run(
 }
 
 /** Once nothing moves, inputs that no module will end are ended here, which may give the modules more to do. */
-async function hasDrained(session: Session, view: View, specs: ModuleSpec[]): Promise<boolean> {
+async function hasDrained(session: Session, view: View, specs: ModuleSpec[], warnings: string[]): Promise<boolean> {
   if (!specs.every((spec) => hasCaughtUp(view, spec, view))) return false
-  const open = specs
-    .flatMap((spec) => spec.inputs.map((input) => headOf(view, input.stream)))
-    .filter((head) => !head.ended && head.producers.every((producer) => producer.status === 'ended'))
-  // Those that modules write wait their turn: an end from upstream may yet reach them.
-  const outermost = open.filter((head) => head.producers.length === 0)
-  for (const head of outermost.length > 0 ? outermost : open) await session.store.end(head.stream, head.seq)
+  const isOwn = (module: string): boolean => specs.some(({ name }) => name === module)
+  const isAbsent = ({ module, status }: Producer): boolean =>
+    status !== 'ended' && runtimeOf(view, module)!.host === null && !isOwn(module)
+  const open = [...new Set(specs.flatMap((spec) => spec.inputs.map((input) => input.stream)))]
+    .map((stream) => headOf(view, stream))
+    .filter(
+      (head) => !head.ended && head.producers.every((producer) => producer.status === 'ended' || isAbsent(producer)),
+    )
+  // Those that the run's modules write wait their turn: an end from upstream may yet reach them.
+  const outermost = open.filter((head) => !head.producers.some(({ module }) => isOwn(module)))
+  for (const { stream, seq, producers } of outermost.length > 0 ? outermost : open) {
+    await session.store.end(stream, seq)
+    for (const { module } of producers.filter(isAbsent)) {
+      warnings.push(
+        `The stream "${stream}" was ended without "${module}", which writes it too, but is not in these files and is not running. ` +
+          `If it is left over, drop it with "watershed remove ${module}".`,
+      )
+    }
+  }
   session.wrote()
   return open.length === 0
 }

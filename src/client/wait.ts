@@ -1,4 +1,5 @@
 import { durationMs } from '../define/time.js'
+import { awaitsTable } from '../host/upstream.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { WatershedError } from '../model/errors.js'
 import type { View } from '../store/store.js'
@@ -31,8 +32,21 @@ export async function wait(session: Session, { timeout, signal }: WaitOptions): 
   session.refuseIfClosed()
 }
 
-function obstacleTo(view: View, { name }: ModuleSpec): string | undefined {
+function obstacleTo(view: View, spec: ModuleSpec): string | undefined {
   if (view.hosts.length === 0) return 'No host is running. Start one with "watershed start".'
-  const error = reportOf(view, name)?.error
+  const { modules } = view.catalog
+  const paused = modules.find((each) => each.paused)
+  if (
+    paused &&
+    awaitsTable(spec, modules, view) &&
+    !awaitsTable(
+      spec,
+      modules.filter((each) => !each.paused),
+      view,
+    )
+  ) {
+    return `It waits for the end of a broadcast input, and "${paused.name}" is paused.`
+  }
+  const error = reportOf(view, spec.name)?.error
   return error && `It failed: ${error}`
 }

@@ -21,7 +21,7 @@ import { SingleFlight } from './single-flight.js'
 import { type Spawn, spawnWorker } from './thread.js'
 import { BackPressure } from './upkeep/back-pressure.js'
 import { sweep } from './upkeep/sweep.js'
-import { awaitsTable, isQuietUpstream, tablesOf } from './upstream.js'
+import { awaitsTable, isQuietUpstream, quietMarkOf, tablesOf } from './upstream.js'
 import { storeHalt } from './verdicts.js'
 
 export interface HostSettings {
@@ -45,6 +45,10 @@ const PULSES_PER_SWEEP = 2
 
 function logToStderr(message: string): void {
   process.stderr.write(`[watershed] ${message}\n`)
+}
+
+function isCyclic({ inputs }: ModuleSpec): boolean {
+  return inputs.some((input) => input.feedback)
 }
 
 /** Makes what runs in this process match the catalog, for as long as it is up. */
@@ -136,8 +140,11 @@ export class Host implements RunOwner {
     }
     for (const feed of feeds) feed.pump()
     const held = this.backPressure.hold(step, outcome)
-    // Any step may be the one that a held producer waits for.
-    if (outcome.kind === 'repeated' || step.progress.status === 'ended' || this.backPressure.holding) this.refresh()
+    // Any step may be the one that a held producer waits for, and one that writes nothing may leave a cycle quiet.
+    const awaited =
+      this.backPressure.holding ||
+      (step.appends.length === 0 && [...this.runs.values()].some(({ spec }) => isCyclic(spec)))
+    if (outcome.kind === 'repeated' || step.progress.status === 'ended' || awaited) this.refresh()
     return held
   }
 
@@ -205,7 +212,8 @@ export class Host implements RunOwner {
       if (!current || (run.epoch !== undefined && run.epoch !== runtimeOf(module).epoch)) run.stop()
       else going.add(module)
       for (const feed of run.feeds) for (const head of view.heads) feed.grown(head.stream, head.seq)
-      if (!awaitsTable(run.spec, wanted, view)) run.tablesLoaded()
+      if (!awaitsTable(run.spec, hosted, view)) run.tablesLoaded()
+      if (current && isCyclic(run.spec)) run.noteQuietCycle(quietMarkOf(run.spec, view))
       if (run.spec.time && run.spec.kind === 'module') run.noteUpstream(isQuietUpstream(run.spec, view))
       for (const feed of run.feeds) feed.pump()
     }
@@ -216,7 +224,7 @@ export class Host implements RunOwner {
       if (!free || (this.failures.get(spec.name)?.retryAt ?? 0) > this.clock.now()) continue
       if (this.crashNotes?.mayStart(spec.name) === false) continue
       // Whether a table is whole shows only in the next view, once its source has been claimed and woken.
-      const supervised = this.supervise(new ModuleRun(spec, view.catalog, tablesOf(spec, wanted).length > 0, this))
+      const supervised = this.supervise(new ModuleRun(spec, view.catalog, tablesOf(spec, hosted).length > 0, this))
       this.supervised.add(supervised)
       void supervised.then(() => this.supervised.delete(supervised))
     }

@@ -1,12 +1,11 @@
+import { randomUUID } from 'node:crypto'
 import { afterSilence, idleTickMs } from '../model/watermark.js'
 import type { Store, View } from '../store/store.js'
+import { laggardIn } from './upkeep/back-pressure.js'
 
 /** Moves with the clock the watermark of each stream whose outside writers have fallen silent. */
-export async function idleOutsideWriters(
-  store: Store,
-  { now, catalog, heads }: View,
-  hostStartedAt: number,
-): Promise<void> {
+export async function idleOutsideWriters(store: Store, view: View, hostStartedAt: number): Promise<void> {
+  const { now, catalog, heads } = view
   for (const { name, time } of catalog.streams) {
     const head = heads.find(({ stream }) => stream === name)
     if (time === undefined || head === undefined || head.ended) continue
@@ -17,6 +16,12 @@ export async function idleOutsideWriters(
       continue
     }
     const { status, watermark, wroteAt, setAt } = outside
+    if (status === 'active' && laggardIn(view, catalog.modules, head) !== undefined) {
+      // A write may be held back, which is no silence.
+      if (now - wroteAt >= time.idleMs / 2)
+        await store.write({ writer: randomUUID(), stream: name, batches: [], watermark })
+      continue
+    }
     const dueAt = status === 'idle' ? setAt + idleTickMs(setAt - wroteAt) : wroteAt + time.idleMs
     if (status === 'ended' || now < dueAt || (status === 'idle' && watermark === null)) continue
     await store.idle(name, setAt, afterSilence(watermark, now - setAt, time.latenessMs, now))

@@ -97,6 +97,10 @@ export class ModuleRun implements InstanceOwner {
     this.upstreamQuiet = quiet
   }
 
+  noteQuietCycle(mark: number | undefined): void {
+    if (mark !== undefined) for (const instance of this.instances) instance.post({ type: 'cycle-quiet', mark })
+  }
+
   strike(suspect: Suspect): void {
     // If it cannot be stored, the call will earn it again.
     this.strikes = this.strikes.then(() => storeStrike(this.store, this.spec, suspect)).catch(() => {})

@@ -104,7 +104,11 @@ export class RunningInstance {
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
     else if (message.type === 'done')
-      this.finish(this.superseded ? undefined : message.error && errorFrom(message.error))
+      this.finish(
+        this.superseded || (this.cancelStopTimer && message.error?.name === 'AbortError')
+          ? undefined
+          : message.error && errorFrom(message.error),
+      )
     else if (message.type === 'ready') this.ready = true
     else if (message.type === 'failing') {
       this.failing = message.failing

@@ -1,6 +1,6 @@
 import { isSureToEnd, producersOf } from '../manager/graph.js'
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
-import { lowestPosition } from '../model/progress.js'
+import { endReached, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
 
 /** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
@@ -38,4 +38,20 @@ export function isQuietUpstream(spec: ModuleSpec, view: View): boolean {
       ? report.waiting
       : inputs.every((input) => lowestPosition(input, instances).offset >= headOf(input.stream).offset)
   })
+}
+
+/** The mark of the end at which a module's inputs stand, if nothing is on its way round to its `feedback` inputs. */
+export function quietMarkOf(spec: ModuleSpec, view: View): number | undefined {
+  const headOf = (stream: string) => view.heads.find((head) => head.stream === stream)!
+  const instancesOf = ({ name }: ModuleSpec) => view.modules.find((each) => each.name === name)!.instances
+  const feeding = new Set([spec])
+  for (const module of feeding) {
+    for (const input of module.inputs) {
+      if (lowestPosition(input, instancesOf(module)).offset < headOf(input.stream).offset) return undefined
+      if (module === spec && !input.feedback) continue
+      for (const producer of producersOf(input.stream, view.catalog.modules)) feeding.add(producer)
+    }
+  }
+  const [progress] = instancesOf(spec)
+  return progress && endReached(spec, progress, progress.groups[0]!)
 }

@@ -20,6 +20,7 @@ export class HostLink {
   readonly entries: FedEntry[] = []
   stopping = false
   upstreamQuiet = false
+  quietMark = 0
   uncommitted = 0
   private readonly abort = new AbortController()
   private superseded = false
@@ -41,6 +42,7 @@ export class HostLink {
     if (message.type === 'entries') for (const entry of message.entries) this.entries.push(entry)
     else if (message.type === 'committed') this.uncommitted--
     else if (message.type === 'upstream') this.upstreamQuiet = message.quiet
+    else if (message.type === 'cycle-quiet') this.quietMark = message.mark
     else if (message.type === 'terminate') this.terminated = true
     else if (message.type === 'stop' || message.type === 'superseded') {
       this.superseded ||= message.type === 'superseded'

@@ -31,6 +31,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
     },
   }
   const resources = await definition.open?.({ ...context })
+  let abandoned = false
   let recordsMax = WRITE_RECORDS_MIN * 4
 
   async function write(places: [Delivery, number][]): Promise<unknown> {
@@ -52,6 +53,8 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
     })
     const fitting = Math.floor((places.length * WRITE_MS_AIM) / Math.max(1, link.clock.elapsed() - startedAt))
     recordsMax = Math.max(WRITE_RECORDS_MIN, Math.min(fitting, recordsMax * 8, WRITE_RECORDS_MAX))
+    // The stop's signal may be what failed them, so the write is left for the next start.
+    abandoned = link.stopping && rejected.size > 0
     for (const [[delivery, row], error] of rejected) {
       outbox.begin(delivery.causeOf(row))
       outbox.addDead(delivery.original(row), error, delivery.placeOf(row))
@@ -67,6 +70,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
       if (link.stopping) return
       const places = gather(inbox, tracker, recordsMax)
       const checkpoint = places.length > 0 ? await write(places) : undefined
+      if (abandoned) return
       if (checkpoint !== undefined) context.checkpoint = checkpoint
       const local = checkpoint === undefined ? undefined : encodeValue(checkpoint, 'checkpoint')
       committed = tracker.take()

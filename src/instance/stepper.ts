@@ -40,7 +40,8 @@ export class Stepper {
     this.link = link
     this.outbox = outbox
     this.table = surroundings.table
-    this.tracker = new Tracker(spec, progress)
+    const cyclic = spec.inputs.some((input) => input.feedback)
+    this.tracker = new Tracker(spec, progress, (mark) => !cyclic || mark <= link.quietMark)
     this.inbox = new Inbox(definition, run, this.tracker)
     this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)
     this.streak = new Streak(logic.pauseAfter, progress.failures)

@@ -15,10 +15,9 @@ interface Hold {
 export function laggardIn(view: View, hosted: readonly ModuleSpec[], written: Written): string | undefined {
   const maxLag = maxLagOf(view, written.stream)
   if (maxLag === undefined) return undefined
-  const unpaused = hosted.filter((spec) => !spec.paused)
   return consumersOf(written.stream, hosted).find((spec) => {
     const { instances, terminated } = view.modules.find(({ name }) => name === spec.name)!
-    const consumer = { spec, instances, awaitsTable: !spec.paused && awaitsTable(spec, unpaused, view) }
+    const consumer = { spec, instances, awaitsTable: !spec.paused && awaitsTable(spec, [...hosted], view) }
     return !terminated && holdsBack(consumer, written, maxLag, view.catalog.modules)
   })?.name
 }

@@ -53,7 +53,8 @@ export class Barriers {
     if (this.table.timers.wall.next <= now) await this.fire('wall', now, undefined, false)
     for (const group of tracker.groups) {
       const watermark = tracker.inputWatermark(group)
-      if (watermark === null || (logic.onTimer && !(await this.fire('event', watermark, group, false)))) continue
+      const hasTimers = logic.onTimer !== undefined || this.table.timers.event.next < FOR_EVER
+      if (watermark === null || (hasTimers && !(await this.fire('event', watermark, group, false)))) continue
       group.watermark = watermark
     }
     for (let due = tracker.dueEnd(); due && !bound.reached; due = tracker.dueEnd()) {

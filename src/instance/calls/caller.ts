@@ -184,6 +184,11 @@ export class Caller {
       retake.unsaved.add(call.ordinal)
       throw RETAKE
     }
+    if (this.link.stopping) {
+      // The stop's signal may be what failed it, so it is left for the next start.
+      if (!mayPutBack(call)) throw ABANDON
+      return void this.screen.defer(call, 0)
+    }
     if (call.retries < this.logic.retries && handler !== rethrow && isWorthRetrying(error) && !this.streak.probing) {
       call.retries++
       return this.retry(call, handler, retryWaitMs(call, error, this.clock.now()))
@@ -198,9 +203,7 @@ export class Caller {
   }
 
   private retry(call: Call, handler: Handler, waitMs: number): Outcome {
-    const { pooled, batch, hook, ordinal } = call
-    const mayDefer = waitMs >= LONG_WAIT_MS && ordinal > 0 && !pooled && !batch && hook === 'process'
-    if (mayDefer) return void this.screen.defer(call, waitMs)
+    if (waitMs >= LONG_WAIT_MS && mayPutBack(call)) return void this.screen.defer(call, waitMs)
     return after(this.link.sleep(waitMs), () => this.run(call, handler, call.subject()))
   }
 
@@ -229,6 +232,11 @@ export class Caller {
     this.retake = undefined
     throw RETAKE
   }
+}
+
+/** The step can end just before this call, and has something to commit. */
+function mayPutBack({ pooled, batch, hook, ordinal }: Call): boolean {
+  return ordinal > 0 && !pooled && !batch && hook === 'process'
 }
 
 async function after(wait: Promise<boolean>, go: () => Outcome): Promise<void> {

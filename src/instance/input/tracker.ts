@@ -21,6 +21,7 @@ export class Tracker {
   constructor(
     private readonly spec: ModuleSpec,
     progress: Progress,
+    private readonly mayPass: (mark: number) => boolean = () => true,
   ) {
     this.progress = structuredClone(progress)
     this.atLastStep = progress
@@ -88,7 +89,7 @@ export class Tracker {
   dueEnd(): { group: SlotGroup; mark: number } | undefined {
     for (const group of this.groups) {
       const mark = endReached(this.spec, this.progress, group)
-      if (mark !== undefined && mark !== group.endMark) return { group, mark }
+      if (mark !== undefined && mark !== group.endMark && this.mayPass(mark)) return { group, mark }
     }
     return undefined
   }

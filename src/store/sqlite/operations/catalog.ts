@@ -32,9 +32,9 @@ export function changeCatalog(db: Connection, change: CatalogChange): boolean {
   for (const stream of change.clear ?? []) clearLog(db, stream)
 
   // Last, because a stream that lost one producer may have gained another.
-  for (const { stream, status } of vacated) {
+  for (const { stream, status, timed } of vacated) {
     if (status !== 'ended') endIfAllEnded(db, stream)
-    restamp(db, stream)
+    if (timed) restamp(db, stream)
   }
   for (const { stream, kind } of (change.modules ?? []).flatMap(({ name }) => restampOutputs(db, name))) {
     // A new producer has ended the stream's idleness.

@@ -47,9 +47,11 @@ export function restampOutputs(db: Connection, module: string): Envelope[] {
 /** Puts a change in a stream's watermark or idleness in its log, so that a replay meets it where a live reader did. */
 export function restamp(db: Connection, stream: string): Envelope | undefined {
   const log = ensureLog(db, stream)
-  const standing = combine(producersOf(db, stream))
+  const producers = producersOf(db, stream)
+  const standing = combine(producers)
   const watermark = later(log.watermark, standing.watermark)
-  const idle = standing.status === 'idle'
+  // One that has lost its last producer must not hold back those who read it beside other streams.
+  const idle = standing.status === 'idle' || producers.length === 0
   if (watermark === log.watermark && idle === (log.idle === 1)) return undefined
   db.run('UPDATE logs SET watermark = ? WHERE id = ?', watermark, log.id)
   // Any entry after an end would have its readers end a second time.
