@@ -24,7 +24,7 @@ export class Watchdog {
   private lookedAt = performance.now()
   private blockedMs = 0
   private rssAtBlock = 0
-  private struck = false
+  private struck: string | undefined
 
   constructor(
     private readonly shared: Shared,
@@ -54,8 +54,9 @@ export class Watchdog {
   private blame(cause: string, strikes = 1): boolean {
     const { inFlight, lastCall, lastAlone } = this.mark.read()
     if (inFlight === 0) return false
-    if (!this.struck || strikes > 1) this.owner.strike({ call: lastCall, strikes: lastAlone ? strikes : 0, cause })
-    this.struck = true
+    if (this.struck !== lastCall || strikes > 1)
+      this.owner.strike({ call: lastCall, strikes: lastAlone ? strikes : 0, cause })
+    this.struck = lastCall
     return true
   }
 
@@ -69,7 +70,6 @@ export class Watchdog {
     if (beat !== this.beat || inFlight === 0 || waitsForStore) {
       this.beat = beat
       this.blockedMs = 0
-      this.struck = false
       return
     }
     if (this.blockedMs === 0) this.rssAtBlock = process.memoryUsage.rss()

@@ -3,12 +3,9 @@ import type { Processor } from '../define/registry.js'
 import type { InputRun } from './input/inbox.js'
 import { logicOf } from './logic/logic.js'
 import { openContextOf } from './setting.js'
-import { CallMark } from './shared.js'
 import { migrated } from './state/migrate.js'
 import { StateTable } from './state/table.js'
 import { Stepper } from './stepper.js'
-
-const BEAT_MS_MAX = 1000
 
 export async function runModule(definition: Processor, run: InputRun): Promise<void> {
   const { assignment, link, outbox } = run
@@ -19,11 +16,6 @@ export async function runModule(definition: Processor, run: InputRun): Promise<v
   const table = new StateTable(assignment, (kept, from) => migrated(definition as ModuleDefinition, kept, from))
   table.broadcast.state ??= module.broadcastState?.()
   const resources = await module.open?.(opened)
-  const mark = new CallMark(link.shared)
-  // Tells the host that an async call is waiting, not looping.
-  const beat = link.port.ownThread
-    ? setInterval(() => mark.beat(), Math.min(BEAT_MS_MAX, spec.timeoutMs / 4))
-    : undefined
   try {
     const idPrefix = `${spec.name}/${spec.generation}`
     const surroundings = {
@@ -38,7 +30,6 @@ export async function runModule(definition: Processor, run: InputRun): Promise<v
     link.post({ type: 'ready' })
     await new Stepper(definition, logic, run, surroundings).run()
   } finally {
-    clearInterval(beat)
     await module.close?.({ resources })
   }
 }

@@ -12,6 +12,8 @@ export interface Shared {
   note?: { descriptor: number; until: number }
 }
 
+const BEAT_MS = 20
+
 const CALLS = 0
 const IN_FLIGHT = 1
 const KIND = 2
@@ -34,6 +36,7 @@ export function nameOfCall(kind: number, number: number): string {
  */
 export class CallMark {
   private readonly words: Float64Array
+  private beating: NodeJS.Timeout | undefined
   private note: Shared['note']
 
   constructor({ mark, note }: Pick<Shared, 'mark' | 'note'>) {
@@ -67,9 +70,14 @@ export class CallMark {
     }
   }
 
-  /** The thread's event loop is turning. */
-  beat(): void {
-    this.words[TURNS]!++
+  /** Shows, for as long as any call is in flight, that the thread is waiting and not looping. */
+  keepBeating(): void {
+    this.beating ??= setInterval(() => {
+      this.words[TURNS]!++
+      if (this.words[IN_FLIGHT]! > 0) return
+      clearInterval(this.beating)
+      this.beating = undefined
+    }, BEAT_MS)
   }
 
   read(): { calls: number; beat: number; inFlight: number; lastCall: string; lastAlone: boolean } {

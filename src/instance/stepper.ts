@@ -150,6 +150,7 @@ export class Stepper {
         // What now waits for its batch came with this delivery, so its wait starts here.
         if (dispatcher.gathered[0]?.delivery === delivery) batchDueAt = link.clock.now() + this.logic.batch!.waitMs
       }
+      outbox.eventClock?.passed(inbox.storedAt)
       inbox.settle()
       await barriers.pass(link.clock.now())
       if (inbox.empty) link.collect()

@@ -21,7 +21,7 @@ export interface Progress {
   endMark: number
   /** Of what the instance writes: the lowest of its slots', or its own if it gives event time. */
   watermark: number | null
-  /** Whether that watermark holds back the module's. It does in any case while `reach` is short of its inputs' heads. */
+  /** Whether that watermark holds back the module's. See `combineInstances`. */
   status: ProducerStatus
   /** The sum of the sequences at which it stands in its inputs, but for `feedback` ones. */
   reach: number

@@ -20,6 +20,16 @@ export function combine(holders: readonly Standing[]): Standing {
   return { status, watermark: holders.reduce<number | null>((high, holder) => later(high, holder.watermark), null) }
 }
 
+/**
+ * An instance that is idle or has ended may have records waiting. It is taken at its word only if it has read as far
+ * as the active ones, or with none, all that there is.
+ */
+export function combineInstances(instances: readonly (Standing & { reach: number })[], fullReach: number): Standing {
+  const active = instances.filter(({ status }) => status === 'active')
+  const needed = active.length > 0 ? Math.min(fullReach, Math.max(...active.map(({ reach }) => reach))) : fullReach
+  return combine(instances.map((each) => (each.reach < needed ? { ...each, status: 'active' } : each)))
+}
+
 export function later(a: number | null, b: number | null): number | null {
   return a === null || b === null ? (a ?? b) : Math.max(a, b)
 }

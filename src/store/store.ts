@@ -70,8 +70,7 @@ export interface Store {
    *
    * A step holds only if its epoch is current and its number is the instance's next. After its appends:
    * - those who read the streams that got records are woken: see below;
-   * - its instances' watermarks and statuses are `combine`d into the module's, an instance whose `reach` is short of
-   *   its inputs' heads counting as active;
+   * - its instances' watermarks and statuses become the module's, by `combineInstances`;
    * - it ends when that status is `ended`, when the last of its instances has `finished`, and for a moment when the
    *   lowest `endMark` of its instances rises past the one last passed on. Then each of its streams whose modules
    *   have all ended gets an end, unless its last entry is one;

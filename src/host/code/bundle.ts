@@ -48,6 +48,18 @@ export async function bundle(file: string): Promise<string> {
   }
 }
 
+/** A function's text without the names of its own variables, which bundling changes to suit the rest of the file. */
+export async function canonical(source: string): Promise<string> {
+  const minify = async (text: string): Promise<string> =>
+    (await esbuild.transform(text, { minifyIdentifiers: true, minifyWhitespace: true })).code.trim()
+  const attempts = [`(${source})`, `({${source}})`].map((text) =>
+    minify(text)
+      .then(minify)
+      .catch(() => undefined),
+  )
+  return (await Promise.all(attempts)).find((text) => text !== undefined)?.replace(/;$/, '') ?? source
+}
+
 /** Ends the bundler's helper process. */
 export const stopBundler: () => Promise<void> = esbuild.stop
 

@@ -120,9 +120,7 @@ function inputSpecOf(options: InputOptions, earlier: InputOptions[], routed: boo
     id: `${stream}#${use}`,
     stream,
     policy: key !== undefined ? 'keyed' : routed && options.broadcast ? 'broadcast' : 'round-robin',
-    ...(key === undefined
-      ? {}
-      : { key: typeof key === 'function' ? String(key).replace(/\s+/g, ' ') : JSON.stringify(key) }),
+    ...(key === undefined ? {} : { key: typeof key === 'function' ? String(key) : JSON.stringify(key) }),
     feedback: options.feedback ?? false,
     start: BEGINNING,
   }

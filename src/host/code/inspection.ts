@@ -12,7 +12,7 @@ import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import { UsageError, WatershedError } from '../../model/errors.js'
 import type { StoredState } from '../../model/step.js'
 import { refuseMisspeltArgs } from './args.js'
-import { bundle, stopBundler } from './bundle.js'
+import { bundle, canonical, stopBundler } from './bundle.js'
 import { type Draft, draftOf, streamSpecOf } from './describe.js'
 import { link } from './packages.js'
 
@@ -42,8 +42,12 @@ export interface Trial {
 export class Inspection {
   private readonly definitions = new Map<string, Runnable>()
 
-  async inspect({ files, args, directory }: InspectRequest): Promise<Inspected> {
-    const bundles = await Promise.all(files.map(bundle)).finally(stopBundler)
+  inspect(request: InspectRequest): Promise<Inspected> {
+    return this.bundleAndDescribe(request).finally(stopBundler)
+  }
+
+  private async bundleAndDescribe({ files, args, directory }: InspectRequest): Promise<Inspected> {
+    const bundles = await Promise.all(files.map(bundle))
     const inspected: Inspected = { code: {}, drafts: [], streams: [] }
     for (const [index, file] of files.entries()) {
       const code = createHash('sha256').update(bundles[index]!).digest('hex')
@@ -52,6 +56,9 @@ export class Inspection {
       const { drafts, streams } = await this.describe(definitions, { code, file, directory }, args)
       inspected.drafts.push(...drafts)
       inspected.streams.push(...streams)
+    }
+    for (const input of inspected.drafts.flatMap(({ spec }) => spec.inputs)) {
+      if (input.key !== undefined && !/^["[]/.test(input.key)) input.key = await canonical(input.key)
     }
     const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
     if (Object.keys(args).length > 0) refuseMisspeltArgs(args, declared, bundles)

@@ -58,6 +58,9 @@ export class Call implements Cause {
   /** What a window or a join wants in the dead letter, should the call fail. */
   facts: AnyRecord | undefined = undefined
 
+  /** Ends `ctx.id`, where one call of the engine's makes several of the user's. */
+  detail = ''
+
   /** Its place in the step. */
   ordinal = 0
   retries = 0

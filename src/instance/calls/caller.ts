@@ -4,7 +4,7 @@ import { encodeValue } from '../../records/value.js'
 import type { HostLink } from '../link.js'
 import type { Handler } from '../logic/hooks.js'
 import type { Logic } from '../logic/logic.js'
-import { CallMark } from '../shared.js'
+import { CallMark, nameOfCall } from '../shared.js'
 import type { StepBound } from '../step-bound.js'
 import { Call, type Surroundings } from './call.js'
 import { haltAt, isWorthRetrying, retryWaitMs, timedOut, writeDeadLetters } from './failure.js'
@@ -16,6 +16,7 @@ import type { Streak } from './streak.js'
 const SYNC_VALUES_MAX = 64
 const ASYNC_VALUES_MAX = 4096
 const LONG_WAIT_MS = 1000
+const RETAKES_MAX = 4
 
 type Outcome = Promise<void> | undefined
 
@@ -75,7 +76,7 @@ export class Caller {
 
   /** Gives a promise only if the call is not over on return. */
   run(call: Call, handler: Handler, subject: unknown): Outcome {
-    const plain = !this.screen.needed && !this.streak.probing
+    const plain = this.retake === undefined && !this.screen.needed && !this.streak.probing
     return plain || handler === rethrow
       ? this.attempt(call, handler, subject)
       : this.runScreened(call, handler, subject)
@@ -88,10 +89,19 @@ export class Caller {
   }
 
   private runScreened(call: Call, handler: Handler, subject: unknown): Outcome {
-    const objection = this.streak.knownFailure(call) ?? this.screen.objectTo(call)
+    const objection = this.streak.knownFailure(call) ?? this.earlierFailure(call) ?? this.screen.objectTo(call)
     if (objection === undefined) return this.attempt(call, handler, subject)
     if ('error' in objection) return this.attempt(call, rethrow, objection.error)
     return after(objection.wait, () => this.runScreened(call, handler, subject))
+  }
+
+  private earlierFailure({ ordinal, kind, number }: Call): { error: unknown } | undefined {
+    const { failed } = this.retake ?? {}
+    const found = failed?.get(ordinal)
+    if (found?.call !== nameOfCall(kind, number)) return undefined
+    // Each further failure would take the whole step again.
+    if (failed!.size >= RETAKES_MAX && ordinal === Math.max(...failed!.keys())) this.bound.reached = true
+    return found
   }
 
   /** The hot path of every record, tuned on bench/wordcount.ts. */
@@ -133,6 +143,7 @@ export class Caller {
 
   private async await(call: Call, handler: Handler, result: unknown): Promise<void> {
     this.async ||= isThenable(result)
+    if (this.link.port.ownThread) this.mark.keepBeating()
     const { timeoutMs } = this.spec
     let cancel = (): void => {}
     const overdue = new Promise<never>((_, reject) => {
@@ -177,8 +188,12 @@ export class Caller {
     call.held = undefined
     if (!call.pooled) this.surroundings.outbox.undo()
     // A probe is unwound whole in any case.
-    if (!call.guard.restore() && !this.streak.probing) {
+    if (!call.guard.restore() && handler !== rethrow && !this.streak.probing) {
       const retake = this.nextRetake()
+      if (this.logic.retries === 0 && call.hook === 'process' && !retake.checked && !this.link.stopping) {
+        retake.failed.set(call.ordinal, { call: nameOfCall(call.kind, call.number), error })
+        throw RETAKE
+      }
       // Saved whatever its size, and still not there: it was past saving before this call.
       retake.checked ||= retake.unsaved.has(call.ordinal)
       retake.unsaved.add(call.ordinal)

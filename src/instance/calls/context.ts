@@ -81,7 +81,7 @@ export class CallContext implements Context {
     const subject = delivery
       ? delivery.idOf(row) + (last ? `-${batch!.length}-${last.delivery.idOf(last.row)}` : '')
       : `${clock ?? origin.kind}-${number}/${stringify(cell?.key ?? null)}`
-    return `${surroundings.idPrefix}/${subject}${everyInstance ? `/${this.rank}` : ''}`
+    return `${surroundings.idPrefix}/${subject}${this.#call.detail}${everyInstance ? `/${this.rank}` : ''}`
   }
 
   get resources(): unknown {

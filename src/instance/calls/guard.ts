@@ -46,7 +46,8 @@ export class Guard {
   restore(): boolean {
     for (const [cell, clock, time] of this.timers?.reverse() ?? []) this.table.timers[clock].set(cell, time)
     let restored = true
-    for (let index = this.count - 1; index >= 0; index--) restored &&= this.undos[index]!.restore(this.cells[index]!)
+    for (let index = this.count - 1; index >= 0; index--)
+      restored = this.undos[index]!.restore(this.cells[index]!) && restored
     this.start(this.valuesMax)
     return restored
   }

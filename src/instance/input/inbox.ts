@@ -65,6 +65,11 @@ export class Inbox {
     return this.next === this.entries.length
   }
 
+  /** Of the next entry. */
+  get storedAt(): number {
+    return this.entries[this.next]!.entry.storedAt
+  }
+
   get spent(): boolean {
     return this.usedBytes >= limits.stepInputBytesMax
   }

@@ -117,7 +117,9 @@ export class Tracker {
     const lowest = combine(this.groups.map(({ watermark }) => ({ status: 'active', watermark }))).watermark
     progress.watermark = eventClock ? eventClock.take() : lowest
     const timersDone = this.groups.every((group) => this.inputWatermark(group) === group.watermark)
-    const idle = eventClock ? eventClock.idle : this.inputsIdle && timersDone
+    const idle = eventClock
+      ? eventClock.idle || (eventClock.starved && this.spec.instances > 1)
+      : this.inputsIdle && timersDone
     progress.status = !this.active ? 'ended' : idle ? 'idle' : 'active'
     this.atLastStep = structuredClone(progress)
     return this.atLastStep

@@ -9,13 +9,18 @@ import { closeUntil, isOnTime } from './lateness.js'
 
 interface Kept {
   time: number
+  offset: number
   record: AnyRecord
   /** A left record that has not matched, and has not been given to `unmatched`. */
   alone: boolean
 }
 
 /** The left and the right records of one key in one stretch of time, each in time order. */
-type Bucket = [Kept[], Kept[]]
+interface Bucket {
+  sides: [Kept[], Kept[]]
+  /** No left record before this one is alone. */
+  aloneFrom: number
+}
 
 const LEFT = 0
 
@@ -24,13 +29,12 @@ export function joinHooks(definition: JoinDefinition): Hooks {
   const within = durationMs(definition.within)
   const width = Math.max(1, within)
   const pastMatching = (time: number): number => Math.floor(time + within) + 1
-  const firstAlone = (cell: Cell): Kept | undefined => (cell.state as Bucket)[LEFT].find((kept) => kept.alone)
   const dueAlone = (cell: Cell, time: number): Kept | undefined => {
     const kept = firstAlone(cell)
     return kept && pastMatching(kept.time) <= time ? kept : undefined
   }
   const lastTime = (cell: Cell): number =>
-    Math.max(...(cell.state as Bucket).map((side) => side.at(-1)?.time ?? Number.NEGATIVE_INFINITY))
+    Math.max(...(cell.state as Bucket).sides.map((side) => side.at(-1)?.time ?? Number.NEGATIVE_INFINITY))
   const nextTimer = (cell: Cell): number => pastMatching(firstAlone(cell)?.time ?? lastTime(cell))
 
   return {
@@ -43,7 +47,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       const pairs: Kept[] = []
       for (let near = index - 1; near <= index + 1; near++) {
         const cell = call.cell!.parts?.get(near)
-        const others = (cell?.state as Bucket | undefined)?.[1 - side] ?? []
+        const others = (cell?.state as Bucket | undefined)?.sides[1 - side] ?? []
         const matching = others.slice(firstFrom(others, time - within), firstFrom(others, time + within, true))
         if (matching.some((other) => other.alone)) {
           guard.save(cell!)
@@ -53,10 +57,13 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       }
 
       const own = guard.save(call.surroundings.table.partOf(call.cell!, index))
-      if (own.state === undefined) own.hold([[], []])
-      const kept = (own.state as Bucket)[side]!
+      if (own.state === undefined) own.hold({ sides: [[], []], aloneFrom: 0 })
+      const bucket = own.state as Bucket
+      const kept = bucket.sides[side]!
       const alone = side === LEFT && pairs.length === 0 && definition.unmatched !== undefined
-      kept.splice(firstFrom(kept, time, true), 0, { time, record, alone })
+      const place = firstFrom(kept, time, true)
+      kept.splice(place, 0, { time, offset: call.number, record, alone })
+      if (alone) bucket.aloneFrom = Math.min(bucket.aloneFrom, place)
       // A timer that has become too early only finds nothing to do, and is set again.
       if (alone || own.eventTimer === undefined) {
         guard.setTimer(own, 'event', Math.min(pastMatching(time), own.eventTimer ?? Number.POSITIVE_INFINITY))
@@ -65,6 +72,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       const matchFrom = (first: number): unknown => {
         for (let at = first; at < pairs.length; at++) {
           const other = pairs[at]!
+          call.detail = `/${other.offset}`
           call.retime(Math.max(time, other.time))
           const [left, right] = side === LEFT ? [record, other.record] : [other.record, record]
           const result = definition.match(deepCopy(left), deepCopy(right), context)
@@ -78,6 +86,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
     onTimer(time: number, context) {
       const call = CallContext.callOf(context)
       const kept = dueAlone(call.cell!, time)
+      call.detail = `/${kept?.offset}`
       call.facts = { hook: 'unmatched', record: kept?.record }
       return kept && definition.unmatched?.(deepCopy(kept.record), context)
     },
@@ -91,6 +100,13 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       if (ended) closeUntil(table, cell.slot, next)
     },
   }
+}
+
+function firstAlone({ state }: Cell): Kept | undefined {
+  const bucket = state as Bucket
+  const left = bucket.sides[LEFT]
+  while (left[bucket.aloneFrom]?.alone === false) bucket.aloneFrom++
+  return left[bucket.aloneFrom]
 }
 
 /** The index of the first that is at `time` or later; with `past`, later. */

@@ -9,8 +9,12 @@ export class EventClock {
   /** Records before this are late. */
   lateBefore: number
   idle = false
+  starved = false
   private atLastStep: number
   private heard = false
+  private heardInEntry = false
+  /** When the last input that gave it a record was stored. */
+  private fedAt: number | undefined
   private now: number
   private silentSince: number
   private movedAt: number
@@ -35,7 +39,8 @@ export class EventClock {
 
   note(time: number): void {
     const { latenessMs } = this.patience
-    this.heard = true
+    this.heard = this.heardInEntry = true
+    this.starved = false
     if (latenessMs === null) return
     // Reading the clock for each record would cost more than the rest, so it is read again only for a time ahead of it.
     if (time > this.now) this.now = this.clock.now()
@@ -45,6 +50,13 @@ export class EventClock {
   /** It is busy, held back or waiting on others, so the silence so far says nothing about its input. */
   stir(): void {
     this.silentSince = this.movedAt = this.clock.now()
+  }
+
+  /** Input stored at this time has been read. An instance whose share of it gives nothing must not hold back the others. */
+  passed(storedAt: number): void {
+    if (this.heardInEntry || this.fedAt === undefined) this.fedAt = storedAt
+    else if (storedAt - this.fedAt >= this.patience.idleMs && this.patience.latenessMs !== null) this.starved = true
+    this.heardInEntry = false
   }
 
   tick(): void {

@@ -1,5 +1,5 @@
 import type { Step } from '../../../model/step.js'
-import { combine, type Standing } from '../../../model/watermark.js'
+import { combineInstances, type Standing } from '../../../model/watermark.js'
 import type { Outcome } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { saveLocal, saveProgress } from './instances.js'
@@ -42,13 +42,11 @@ function commitStep(db: Connection, step: Step): Outcome {
 
 /** Carries the standing of a module's instances over to the heads of its streams. Returns the entries that follow. */
 function updateProducer(db: Connection, module: string): Envelope[] {
-  const instances = db.all<Standing & { endMark: number; finished: number }>(
-    `SELECT end_mark AS endMark, watermark, iif(reach < ?, 'active', status) AS status, finished
-     FROM instances WHERE module = ?`,
-    fullReach(db, module),
+  const instances = db.all<Standing & { reach: number; endMark: number; finished: number }>(
+    'SELECT end_mark AS endMark, watermark, status, reach, finished FROM instances WHERE module = ?',
     module,
   )
-  const { status, watermark } = combine(instances)
+  const { status, watermark } = combineInstances(instances, fullReach(db, module))
   setWatermark(db, module, watermark)
   const endMark = Math.min(...instances.map((instance) => instance.endMark))
   const passed = db.run(
