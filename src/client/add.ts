@@ -72,7 +72,7 @@ export async function addInspected(
       streams: replacing(view.catalog.streams, streams),
     }
     inFlowOrder(catalog.modules)
-    const warnings = specs.flatMap((spec) => unwrittenInputs(spec, catalog.modules, view))
+    const warnings = specs.flatMap((spec) => unwrittenInputs(spec, catalog, view, purpose))
     if (purpose === 'run' && warnings.length > 0) throw new UsageError(warnings.join('\n'))
     for (const spec of catalog.modules) {
       // One that has lost its producer already must not stand in the way of other additions.
@@ -155,14 +155,25 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
   return Promise.all(specs)
 }
 
-function unwrittenInputs(spec: ModuleSpec, all: ModuleSpec[], view: View): string[] {
+function unwrittenInputs(
+  spec: ModuleSpec,
+  { modules: all, streams }: Omit<Catalog, 'version'>,
+  view: View,
+  purpose: Purpose,
+): string[] {
+  // A stream with "time" is meant to be written from outside, later.
+  const expected = (stream: string): boolean =>
+    purpose === 'add' && streams.some(({ name, time }) => name === stream && time)
   const written = [...all.flatMap(producedBy), ...view.heads.filter((head) => head.seq > 0).map((head) => head.stream)]
   return spec.inputs
     .filter(
-      ({ stream, redrives }) => !redrives && producersOf(stream, all).length === 0 && headOf(view, stream).seq === 0,
+      ({ stream, redrives }) =>
+        !redrives && !expected(stream) && producersOf(stream, all).length === 0 && headOf(view, stream).seq === 0,
     )
     .map(({ stream }) => {
-      const hint = didYouMean(stream, written) || ` Add a module that does, or use "watershed write ${stream}".`
+      const hint =
+        didYouMean(stream, written) ||
+        ` Add a module that does, or use "watershed write ${stream}" on the same store${purpose === 'run' ? ' (without --store, a run starts in an empty one)' : ''}.`
       return `Module "${spec.name}" reads the stream "${stream}", which nothing writes.${hint}`
     })
 }

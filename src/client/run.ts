@@ -74,6 +74,7 @@ export async function run(
   const after = await session.view()
   await print(after)
   if (failure) throw failure
+  if (finished) warnings.push(...specsIn(after).flatMap((spec) => silenceOf(spec, after)))
   return { finished, warnings, ...(await tally(session, before, after, specsIn(after))) }
 }
 
@@ -101,6 +102,16 @@ async function hasDrained(session: Session, view: View, specs: ModuleSpec[], war
   }
   session.wrote()
   return open.length === 0
+}
+
+/** Output that is returned, or emitted by work that was not awaited, goes nowhere and fails nothing. */
+function silenceOf(spec: ModuleSpec, view: View): string[] {
+  const given = spec.inputs.some(({ stream, start }) => headOf(view, stream).offset > start.offset)
+  if (!given || spec.outputs.length === 0 || producedBy(spec).some((stream) => headOf(view, stream).offset > 0))
+    return []
+  return [
+    `Module "${spec.name}" has emitted nothing. If it should have, check its filter, and that it calls emit before its call ends: what it returns is not used.`,
+  ]
 }
 
 function printer(

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util'
+import { inspect, types } from 'node:util'
 import { refuseUnknownOptions, UsageError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import { isPlainObject } from '../records/record.js'
@@ -14,6 +14,16 @@ export interface Rule {
 export const is = {
   boolean: { expected: 'true or false', accepts: (value) => typeof value === 'boolean' },
   function: { expected: 'a function', accepts: (value) => typeof value === 'function' },
+  /** Nothing would ever run the body of a generator. */
+  hook: {
+    expected: 'a function that is no generator: output is written with emit',
+    accepts: (value) => typeof value === 'function' && !types.isGeneratorFunction(value),
+  },
+  syncHook: {
+    expected: 'a function that is neither async nor a generator',
+    accepts: (value) =>
+      typeof value === 'function' && !types.isGeneratorFunction(value) && !types.isAsyncFunction(value),
+  },
   object: { expected: 'a plain object', accepts: isPlainObject },
   text: { expected: 'a text that is not empty', accepts: (value) => typeof value === 'string' && value !== '' },
 } satisfies Record<string, Rule>

@@ -11,7 +11,7 @@ export const inputs: Rule = either(input, listOf(input))
 
 const INPUT_RULES: Record<string, Rule> = {
   stream: required(streamRef),
-  key: either({ ...is.text, expected: 'a field path' }, listOf(is.text), is.function),
+  key: either({ ...is.text, expected: 'a field path' }, listOf(is.text), is.syncHook),
   broadcast: is.boolean,
   filter: { ...is.object, expected: 'a MongoDB query object' },
   from,

@@ -43,8 +43,8 @@ export function defineJoin<
     output: either(streamRef, listOf(streamRef)),
     instances: instanceCount,
     args: is.object,
-    match: required(is.function),
-    unmatched: is.function,
+    match: required(is.hook),
+    unmatched: is.hook,
   })
   if (checkInputs(owner, [options.left, options.right]).some((input) => input.key === undefined)) {
     throw new UsageError(`${owner} needs a "key" on both "left" and "right": only records with equal keys are matched.`)

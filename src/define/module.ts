@@ -67,6 +67,8 @@ export interface Context<Out = Outputs, State = unknown, BroadcastState = unknow
   readonly name: string
   readonly rank: number
   readonly instances: number
+  /** A name says nothing of a type, and a guard for any record would leave none for the other branch. */
+  isFrom(stream: string, record?: unknown): boolean
   isFrom<S extends StreamRef>(stream: S, record: unknown): record is RecordOf<S>
   /** Of the record or announcement being processed. */
   readonly meta: Meta
@@ -153,13 +155,13 @@ export function defineModule<
     }),
     ...timeRules,
     version: wholeNumber(1),
-    migrate: is.function,
-    process: is.function,
-    processBatch: is.function,
+    migrate: is.syncHook,
+    process: is.hook,
+    processBatch: is.hook,
     batch: { ...is.object, expected: '{ size, wait }' },
-    onTimer: is.function,
-    onAnnounce: is.function,
-    onEnd: is.function,
+    onTimer: is.hook,
+    onAnnounce: is.hook,
+    onEnd: is.hook,
   })
   const definition = { ...(options as unknown as ModuleDefinition), kind: 'module' as const }
   checkTime(owner, definition)

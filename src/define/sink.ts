@@ -60,7 +60,7 @@ export function defineSink<const In extends Input | readonly Input[], Resources 
     args: is.object,
     check: is.function,
     open: is.function,
-    write: required(is.function),
+    write: required(is.hook),
     close: is.function,
   })
   checkInputs(owner, options.input)

@@ -3,6 +3,8 @@ import type { Rule } from './check.js'
 import type { Duration, From } from './types.js'
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+/** Three years as an age, and 1973 as an instant. */
+const AGE_MS_MAX = 1e11
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i
 
@@ -32,6 +34,8 @@ export function parseIsoTime(text: string): number {
 
 function instantOrNaN(from: unknown, now: number): number {
   if (from instanceof Date) return from.getTime()
+  // A bare number is an age, unless it can only be an instant. 0 could be meant as either.
+  if (typeof from === 'number' && (from === 0 || from >= AGE_MS_MAX)) return from || Number.NaN
   if (duration.accepts(from)) return now - durationOrNaN(from)
   return typeof from === 'string' ? parseIsoTime(from) : Number.NaN
 }

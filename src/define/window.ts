@@ -72,10 +72,10 @@ export function defineWindow<const In extends Input | readonly Input[], Total, c
     instances: instanceCount,
     args: is.object,
     window: required({ ...is.object, expected: '{ size }, { size, every }, { gap } or { count, every }' }),
-    initial: required(is.function),
-    add: required(is.function),
-    merge: is.function,
-    result: required(is.function),
+    initial: required(is.syncHook),
+    add: required(is.syncHook),
+    merge: is.syncHook,
+    result: required(is.hook),
   })
   const list = checkInputs(owner, options.input)
   if (list.some((input) => input.broadcast))

@@ -1,11 +1,16 @@
 import { inputsOf } from '../define/input.js'
 import { type Definition, isDefinition, type Runnable } from '../define/registry.js'
 import type { Stream, StreamRef } from '../define/types.js'
+import { isPlainObject } from '../records/record.js'
 
 /** The definitions that a linked bundle exports, alone or in arrays. */
 export async function loadDefinitions(code: string): Promise<Definition[]> {
-  const exported: object = await import(`data:text/javascript;base64,${Buffer.from(code).toString('base64')}`)
-  return [...new Set(Object.values(exported).flat().filter(isDefinition))]
+  const exported: { default?: unknown } = await import(
+    `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`
+  )
+  // A CommonJS file's exports lie in its default one.
+  const grouped = isPlainObject(exported.default) ? Object.values(exported.default) : []
+  return [...new Set([...Object.values(exported), ...grouped].flat().filter(isDefinition))]
 }
 
 export function outputsOf(definition: Runnable): StreamRef[] {

@@ -72,6 +72,8 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
   const keepsScale = next.definedInstances === current.definedInstances && next.fixedBecause === undefined
   return {
     ...next,
+    // Keys that were stored stay, whether or not the new code looks at them.
+    keeps: current.keeps === 'keys' ? 'keys' : next.keeps,
     inputs,
     instances: keepsScale ? current.instances : next.instances,
     generation: current.generation,

@@ -63,7 +63,11 @@ export function didYouMean(given: string, known: Iterable<string>): string {
 export function refuseUnknownOptions(owner: string, options: object, known: readonly string[]): void {
   for (const option of Object.keys(options)) {
     if (known.includes(option)) continue
-    const hint = didYouMean(option, known) || ` Its options are ${known.join(', ')}.`
+    const hint =
+      didYouMean(
+        option,
+        known.filter((name) => !Object.hasOwn(options, name)),
+      ) || ` Its options are ${known.join(', ')}.`
     throw new UsageError(`${owner} has the unknown option "${option}".${hint}`)
   }
 }

@@ -201,3 +201,41 @@ test('many bad records in a large state leave no trace', async ({ lab, ws }) => 
   expect(ascending([...(await ws.state('m', null)).seen])).toEqual(range(2000).filter((n) => n % 50 !== 49))
   expect(await lab.count('m.dead')).toBe(40)
 })
+
+test.for([
+  ["defineModule({ name: 'm', input: 'in', *process() {} })", 'no generator'],
+  [
+    "defineWindow({ name: 'm', input: 'in', window: { count: 2 }, initial: () => 0, add: async (n) => n, result() {} })",
+    'neither async',
+  ],
+  [
+    "defineWindow({ name: 'm', input: 'in', window: { size: 2, slide: 1 }, initial: () => 0, add: (n) => n, result() {} })",
+    'Its options are size, every',
+  ],
+])('%s is refused', async ([definition, message], { lab, ws }) => {
+  await expect(ws.add(lab.modules(`export const m = ${definition}`))).rejects.toThrow(message)
+})
+
+test('a run says when a module has emitted nothing, and a misspelt key names the field', async ({ lab }) => {
+  const { warnings, dead } = await lab.run(
+    `export const a = defineModule({ name: 'a', input: 'in', output: 'out', process: (record) => record })
+    export const b = defineModule({ name: 'b', input: { stream: 'in', key: 'Sensor' }, process() {} })`,
+    { in: [{ sensor: 1 }] },
+  )
+  expect(warnings).toEqual([expect.stringContaining('"a" has emitted nothing')])
+  expect(dead[0].first.error.message).toContain('Did you mean "sensor"?')
+})
+
+test("a CommonJS file's definitions are found", async ({ lab, ws }) => {
+  await ws.write('in', numbered(2))
+  const code = `exports.m = require('watershed-streams').defineModule({ name: 'm', input: 'in', output: 'out', process: (r, { emit }) => emit(r) })`
+  await ws.run(lab.file('common.js', code))
+  expect(await lab.column('out')).toEqual([0, 1])
+})
+
+test('a number for "from" is an instant where it can be no age, and 0 is refused', async ({ lab, ws }) => {
+  await ws.write('in', numbered(1))
+  expect(await lab.read('in', { from: Date.now() + 60_000 })).toEqual([])
+  expect(await lab.read('in', { from: Date.now() - 600_000 })).toEqual(numbered(1))
+  await expect(lab.read('in', { from: 0 })).rejects.toThrow("'beginning'")
+})

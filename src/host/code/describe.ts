@@ -94,7 +94,11 @@ function behaviourOf(definition: Runnable): Behaviour {
     }
   }
   if (definition.kind === 'join')
-    return { ...behaviour, needsTime: true, operator: `a join within ${durationMs(definition.within)} ms` }
+    return {
+      ...behaviour,
+      needsTime: true,
+      operator: `a join of "${nameOf(definition.left.stream)}" with "${nameOf(definition.right.stream)}" within ${durationMs(definition.within)} ms`,
+    }
   if (definition.kind !== 'window') return behaviour
   const shape = shapeOf(definition.window)
   const unit = shape.kind === 'count' ? 'records' : 'ms'

@@ -67,8 +67,10 @@ export class Barriers {
   /** A terminated module ends as if its inputs had. */
   async finish(): Promise<void> {
     const open = this.tracker.groups.filter((group) => !this.tracker.hasEnded(group))
-    for (const group of open) await this.end(group, 0, false)
-    if (open.length > 0) await this.endInstance(0)
+    // Below every mark of a real end, and new for each place at which the module is terminated.
+    const mark = -this.tracker.recordsPassed
+    for (const group of open) await this.end(group, mark, false)
+    if (open.length > 0) await this.endInstance(mark)
     this.tracker.finish()
   }
 

@@ -2,7 +2,7 @@ import { inspect } from 'node:util'
 import { checkRules, oneOf } from '../../define/check.js'
 import type { Context, TimerClock } from '../../define/module.js'
 import { nameOf } from '../../define/stream.js'
-import type { Args, Log, Meta, RecordOf, StreamRef } from '../../define/types.js'
+import type { Args, Log, Meta, StreamRef } from '../../define/types.js'
 import { deepCopy } from '../../records/copy.js'
 import { stringify } from '../../records/text.js'
 import type { Call } from './call.js'
@@ -46,11 +46,15 @@ export class CallContext implements Context {
     for (const clock of only ? [only] : CLOCKS) this.#call.setTimer(clock, undefined)
   }
   readonly terminate = (): void => this.#call.ask('terminates')
-  readonly isFrom = <S extends StreamRef>(stream: S, _record: unknown): _record is RecordOf<S> =>
-    this.#call.delivery?.input.stream === nameOf(stream)
+  readonly isFrom = ((stream: StreamRef): boolean =>
+    this.#call.delivery?.input.stream === nameOf(stream)) as Context['isFrom']
 
   get state(): object {
     return this.#call.cell?.state as object
+  }
+
+  set state(_: object) {
+    this.#call.refuse('assigns to ctx.state. Change the state in place, or call clearState().')
   }
 
   get clock(): TimerClock | undefined {

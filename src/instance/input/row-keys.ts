@@ -1,5 +1,5 @@
 import type { InputOptions } from '../../define/types.js'
-import { ValueError } from '../../model/errors.js'
+import { didYouMean, ValueError } from '../../model/errors.js'
 import type { Slot } from '../../model/slots.js'
 import type { Batch } from '../../records/batch/reader.js'
 import { deepCopy } from '../../records/copy.js'
@@ -74,7 +74,9 @@ export class RowKeys {
       if (code === undefined) {
         const missing = parts.indexOf(undefined)
         code =
-          missing < 0 ? this.add(asArray ? [...parts] : last) : this.found.push({ error: noKey(paths[missing]!) }) - 1
+          missing < 0
+            ? this.add(asArray ? [...parts] : last)
+            : this.found.push({ error: noKey(paths[missing]!, Object.keys(batch.records()(row))) }) - 1
         node.set(last, code)
       }
       this.codes[row] = code
@@ -104,8 +106,9 @@ function isPrimitive(value: unknown): boolean {
   return typeof value !== 'object' || value === null
 }
 
-function noKey(path: string): ValueError {
-  return new ValueError(`The record has no "${path}", which is its key. Filter such records out, or give them one.`)
+function noKey(path: string, fields: string[]): ValueError {
+  const hint = didYouMean(path, fields) || ' Filter such records out, or give them one.'
+  return new ValueError(`The record has no "${path}", which is its key.${hint}`)
 }
 
 /** A field whose own name holds the dots, as a CSV column's may, comes first. */

@@ -31,6 +31,10 @@ export class Tracker {
     return this.progress.groups
   }
 
+  get recordsPassed(): number {
+    return Object.values(this.progress.positions).reduce((sum, { offset }) => sum + offset, 0)
+  }
+
   get finished(): boolean {
     return this.progress.finished
   }
