@@ -32,6 +32,20 @@ export async function run(
   const opening = await session.view()
   const paused = specsIn(opening).find((spec) => spec.paused)
   if (paused) throw new UsageError(`Module "${paused.name}" is paused. Go on with "watershed resume ${paused.name}".`)
+  const redefined = specsIn(before).filter(
+    (old) =>
+      old.halted === undefined &&
+      specsIn(opening).some(({ name, code, args }) => name === old.name && (code !== old.code || args !== old.args)),
+  )
+  const stale = redefined.filter(
+    ({ kind, outputs }) => kind !== 'source' && outputs.some((stream) => headOf(before, stream).offset > 0),
+  )
+  if (stale.length > 0) {
+    warnings.push(
+      `The code or arguments of ${stale.map(({ name }) => `"${name}"`).join(', ')} have changed, but the results so far were made with the old ones. ` +
+        'To make them again, use "watershed reset NAME --outputs reset" on this store.',
+    )
+  }
   const { print, readers } = printer(session, before, opening, options)
 
   const over = new AbortController()
@@ -40,7 +54,7 @@ export async function run(
     failure ??= new WatershedError(`Module "${module}" failed. ${message}`)
     over.abort()
   }
-  const host = await Host.start(session.store, { only, onFailure, readers })
+  const host = await Host.start(session.store, { only, onFailure, readers, stdoutTaken: readers.length > 0 })
   session.hosts.add(host)
   void host.stopped.then(() => over.abort())
   let finished = false

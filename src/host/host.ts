@@ -32,6 +32,8 @@ export interface HostSettings {
   only?: readonly string[]
   /** Readers in this process that retention waits for, as it does for modules. */
   readers?: readonly Reader[]
+  /** Results are being printed, which modules' own printing must not mix with. */
+  stdoutTaken?: boolean
   /** Hears of a module's failure, which is otherwise logged. */
   onFailure?(module: string, message: string): void
   /** For running instances in this thread, on a clock that a test moves. */
@@ -84,7 +86,7 @@ export class Host implements RunOwner {
     this.name = settings.name ?? `${hostname()}-${process.pid}`
     const { stage } = settings
     this.clock = stage?.clock ?? systemClock
-    this.spawn = stage?.spawn ?? spawnWorker
+    this.spawn = stage?.spawn ?? ((listener) => spawnWorker(listener, settings.stdoutTaken ?? false))
     this.codeOf = stage?.codeOf ?? ((hash) => linkedCode(store, hash))
     this.log = stage?.log ?? logToStderr
     this.startedAt = this.clock.now()

@@ -15,11 +15,18 @@ export interface InstanceThread {
 
 export type Spawn = (listener: { message(message: FromInstance): void; died(error: Error): void }) => InstanceThread
 
-export const spawnWorker: Spawn = ({ message, died }) => {
+export function sendOutputToStderr(worker: Worker): void {
+  worker.stdout.on('data', (bytes: Buffer) => process.stderr.write(bytes))
+}
+
+/** With `stdoutTaken`, what the code prints goes to standard error. */
+export function spawnWorker({ message, died }: Parameters<Spawn>[0], stdoutTaken: boolean): InstanceThread {
   const worker = new Worker(new URL('../instance/worker.js', import.meta.url), {
     execArgv: [],
+    stdout: stdoutTaken,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
   })
+  if (stdoutTaken) sendOutputToStderr(worker)
   worker.on('message', message)
   worker.on('error', (error) => died(error instanceof Error ? error : new Error(String(error))))
   worker.on('exit', (code) => died(new WatershedError(`The code called process.exit(${code}).`)))

@@ -51,7 +51,7 @@ export function errorFrom(report: ErrorReport): Error {
 /** ` Did you mean "x"?` when a known name is near enough to be what was meant, else nothing. */
 export function didYouMean(given: string, known: Iterable<string>): string {
   let nearest: string | undefined
-  let least = Math.max(2, Math.floor(given.length / 3)) + 1
+  let least = Math.min(given.length, Math.max(2, Math.floor(given.length / 3)) + 1)
   for (const name of known) {
     const apart = distance(given.toLowerCase(), name.toLowerCase())
     if (apart < least && name !== given) [nearest, least] = [name, apart]

@@ -239,3 +239,26 @@ test('a number for "from" is an instant where it can be no age, and 0 is refused
   expect(await lab.read('in', { from: Date.now() - 600_000 })).toEqual(numbered(1))
   await expect(lab.read('in', { from: 0 })).rejects.toThrow("'beginning'")
 })
+
+test('a resumed run says when its earlier results were made with other arguments', async ({ lab, ws }) => {
+  await ws.write('in', numbered(1))
+  const file = lab.modules(
+    `export const m = defineModule({ name: 'm', input: 'in', output: 'out', args: { k: 1 }, process: (r, { emit }) => emit(r) })`,
+  )
+  expect((await ws.run(file)).warnings).toEqual([])
+  expect((await ws.run(file)).warnings).toEqual([])
+  expect((await ws.run(file, { args: { k: 2 } })).warnings).toEqual([expect.stringContaining('"m" have changed')])
+})
+
+test('what a module prints stays out of the printed results', async ({ lab, ws, stderr }) => {
+  await ws.write('in', numbered(1))
+  const file = lab.modules(`console.log('loading')
+    export const m = defineModule({ name: 'm', input: 'in', output: 'out', process(r, { emit }) { console.log('working'); emit(r) } })`)
+  await ws.run(file, { print: { streams: ['out'], onRecords() {} } })
+  expect(stderr()).toBe('loading\nloading\nworking\n')
+})
+
+test('a write of no records makes its stream', async ({ lab, ws }) => {
+  await ws.write('empty', [])
+  expect(await lab.read('empty')).toEqual([])
+})

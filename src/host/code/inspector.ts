@@ -1,11 +1,15 @@
 import { Worker } from 'node:worker_threads'
 import { type ErrorReport, errorFrom, UsageError } from '../../model/errors.js'
 import { limits } from '../../model/limits.js'
+import { sendOutputToStderr } from '../thread.js'
 import type { Inspected, InspectRequest, Trial } from './inspection.js'
 
 /** Drives an `Inspection` in a new thread, so that nothing a file does can disturb the caller. */
 export class Inspector {
-  private readonly worker = new Worker(new URL('./inspection-worker.js', import.meta.url), { execArgv: [] })
+  private readonly worker = new Worker(new URL('./inspection-worker.js', import.meta.url), {
+    execArgv: [],
+    stdout: true,
+  })
   private readonly died = new Promise<never>((_, reject) => {
     const refuse = (fact: string): void => reject(new UsageError(`The module's code ${fact}`))
     this.worker.on('error', (error) => refuse(`threw as it was loaded or opened. ${error?.stack ?? error}`))
@@ -14,6 +18,7 @@ export class Inspector {
 
   constructor() {
     this.died.catch(() => {})
+    sendOutputToStderr(this.worker)
   }
 
   inspect(request: InspectRequest): Promise<Inspected> {

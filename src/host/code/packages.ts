@@ -44,6 +44,8 @@ async function locate({ name, importer, required, atOnce }: PackageUse): Promise
     // Code may try for a package and do without.
     if (!atOnce) return name
     const missing = (error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND'
+    if (missing && name === 'watershed')
+      throw new UsageError(`${importer} imports "${name}". Did you mean "${ENGINE_PACKAGE}"?`)
     const why = missing
       ? 'which is not installed there. Install it with npm.'
       : `which failed: ${(error as Error).message}`

@@ -1,6 +1,6 @@
 import type { OutsideWrite, WriteResult } from '../../store.js'
 import type { Connection } from '../connection.js'
-import { appendEntry, findLog } from './logs.js'
+import { appendEntry, ensureLog, findLog } from './logs.js'
 import { appendEnd, OUTSIDE, restamp } from './producers.js'
 import { wakeReaders } from './readers.js'
 import { bodyOf, dropAbandonedChunks, dropChunksOf } from './staging.js'
@@ -54,7 +54,7 @@ function appendBatches(
   db: Connection,
   { stream, writer, batches, idempotencyKey, watermark }: OutsideWrite,
 ): WriteResult {
-  const offset = findLog(db, stream)?.offset ?? 0
+  const offset = ensureLog(db, stream).offset
   let count = 0
   for (const batch of batches) {
     appendEntry(db, stream, 'records', batch.count, bodyOf(db, { writer }, batch.batch))
