@@ -21,16 +21,14 @@ function rangeOf(type: ColumnType, values: unknown[]): ColumnSummary['range'] {
   return { min: Math.min(...values.map(Number)), max: Math.max(...values.map(Number)) }
 }
 
-const column = fc
-  .constantFrom(...(Object.keys(VALUES) as ColumnType[]))
-  .chain((type) =>
-    fc
-      .tuple(fc.array(fc.constantFrom(...VALUES[type]), { minLength: 1, maxLength: 3 }), fc.boolean())
-      .map(([values, hasRange]) => ({
-        values,
-        summary: { type, range: hasRange ? rangeOf(type, values) : undefined },
-      })),
-  )
+const column = fc.constantFrom(...(Object.keys(VALUES) as ColumnType[])).chain((type) =>
+  fc
+    .tuple(fc.array(fc.constantFrom(...VALUES[type]), { minLength: 1, maxLength: 3 }), fc.boolean())
+    .map(([values, hasRange]) => ({
+      values,
+      summary: { type, range: hasRange ? rangeOf(type, values) : undefined },
+    })),
+)
 
 const value = fc.constantFrom(...Object.values(VALUES).flat())
 const one = (names: string[], operand: fc.Arbitrary<unknown>): fc.Arbitrary<AnyRecord> =>
