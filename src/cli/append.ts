@@ -2,7 +2,9 @@ import { existsSync, statSync } from 'node:fs'
 import type { Watershed } from '../client/api.js'
 import type { WriteOptions } from '../client/types.js'
 import { type ReadFileOptions, readRecords } from '../connectors/read-file.js'
+import { UsageError } from '../model/errors.js'
 import type { AnyRecord } from '../records/record.js'
+import { withWriteFlags } from './advice.js'
 import { describeFailure } from './dead-letters.js'
 import { say } from './output.js'
 import { counted } from './wording.js'
@@ -38,13 +40,23 @@ function standardInput(): Input {
 
 /** Yields the readable records, and names the lines that are not. */
 async function* readable(input: Input, options: ReadFileOptions, tally: Tally): Chunks {
-  const warn = (message: string): void => say(`warning: ${message}`)
-  for await (const { records, dead } of readRecords(input, { ...options, warn })) {
-    for (const letter of dead) {
-      if (++tally.unreadable <= NAMED_LINES_MAX) say(describeFailure(letter))
-      else if (tally.unreadable === NAMED_LINES_MAX + 1) say('Further unreadable lines are only counted.')
+  const warn = (message: string): void => say(`warning: ${withWriteFlags(message)}`)
+  let mayBeOtherFormat = 'stream' in input && options.format === undefined
+  let named = 0
+  try {
+    for await (const { records, dead } of readRecords(input, { ...options, warn })) {
+      mayBeOtherFormat &&= records.length === 0 && dead.every(({ record }) => !/^\s*[[{]/.test(String(record)))
+      for (const letter of dead) {
+        // Every line of another format fails, and one says it all.
+        if (++tally.unreadable > 1 && mayBeOtherFormat) continue
+        if (++named <= NAMED_LINES_MAX) say(withWriteFlags(describeFailure(letter)))
+        else if (named === NAMED_LINES_MAX + 1) say('Further unreadable lines are only counted.')
+        if (mayBeOtherFormat) say('Standard input is read as NDJSON. For other text, give --format csv, tsv or lines.')
+      }
+      if (records.length > 0) yield records
     }
-    if (records.length > 0) yield records
+  } catch (error) {
+    throw error instanceof UsageError ? new UsageError(withWriteFlags(error.message)) : error
   }
 }
 

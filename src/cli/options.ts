@@ -1,4 +1,7 @@
+import { extname } from 'node:path'
 import { InvalidArgumentError, Option } from 'commander'
+import type { Rule } from '../define/check.js'
+import { from } from '../define/time.js'
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -19,6 +22,19 @@ export function parseCount(text: string): number {
   return Number(text)
 }
 
+/** Checks by the library's rule, so that the message names the flag and not a call. */
+export function checked<Value>(value: Value, rule: Rule): Value {
+  if (!rule.accepts(value)) throw new InvalidArgumentError(`It must be ${rule.expected}.`)
+  return value
+}
+
+export function parseModuleFile(path: string, earlier: string[] = []): string[] {
+  if (/^(?:\.[cm]?[jt]sx?)?$/.test(extname(path))) return [...earlier, path]
+  throw new InvalidArgumentError(
+    'It must be a .ts, .mts, .js or .mjs file that exports modules. Data is read by a fileSource in one, or by "watershed write".',
+  )
+}
+
 /** Adds `name=value` to the pairs given so far. The last one of a name wins. */
 export function parsePair(text: string, earlier: Pairs = {}): Pairs {
   const at = text.indexOf('=')
@@ -35,5 +51,5 @@ export function fromOption(purpose: string): Option {
   return new Option(
     '--from <time>',
     `${purpose}: beginning, now, a date such as 2025-03-01T12:00Z, or an age such as 2h`,
-  )
+  ).argParser((text) => checked(text, from))
 }

@@ -1,4 +1,5 @@
 import { WatershedError } from '../model/errors.js'
+import { withStoreFlag } from './advice.js'
 import { printable } from './wording.js'
 
 const closing = new AbortController()
@@ -10,9 +11,17 @@ process.stdout.on('error', (error) => closing.abort(error))
 // With standard error gone there is nowhere to report it, and the work can still be finished.
 process.stderr.on('error', () => {})
 
+let advisedStore: string | undefined
+
+/** From now on, commands that messages advise name this store, unless they would find it anyway. */
+export function adviseStore(store: string | undefined): void {
+  advisedStore = store === (process.env.WATERSHED_STORE || '.watershed') ? undefined : store
+}
+
 /** A message for a person. It may quote users' text. */
 export function say(message: string): void {
-  process.stderr.write(`${message.split('\n').map(printable).join('\n')}\n`)
+  const text = advisedStore === undefined ? message : withStoreFlag(message, advisedStore)
+  process.stderr.write(`${text.split('\n').map(printable).join('\n')}\n`)
 }
 
 /** Resolves once the text has left the process, so a caller that waits goes at its reader's pace. */

@@ -20,7 +20,8 @@ import { registerStreams } from './commands/streams.js'
 import { registerTrace } from './commands/trace.js'
 import { registerWait } from './commands/wait.js'
 import { registerWrite } from './commands/write.js'
-import { parseFolder } from './options.js'
+import { type GlobalOptions, parseFolder } from './options.js'
+import { adviseStore } from './output.js'
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Run:': [registerRun, registerStart, registerStop, registerWait],
@@ -52,6 +53,7 @@ export function createProgram(): Command {
     .option('--json', 'print listings as JSON')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see how it is used.')
+    .hook('preAction', (self) => adviseStore(self.opts<GlobalOptions>().store))
     .exitOverride()
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading)

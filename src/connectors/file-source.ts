@@ -2,14 +2,13 @@ import { checkOptions, is, required, streamRef } from '../define/check.js'
 import { type TimeOptions, timeRules } from '../define/event-time.js'
 import { defineSource, type SourceDefinition } from '../define/source.js'
 import type { Args, StreamRef } from '../define/types.js'
-import { UsageError } from '../model/errors.js'
 import type { LooseRecord } from '../records/record.js'
 import type { FollowPosition } from './follow/marks.js'
 import { type FilePath, fileRules, formatOf, isTable, pathFrom } from './format.js'
-import { type ReadFileOptions, readRules } from './read/options.js'
+import { type FormatOptions, readRules, type TimeField } from './read/options.js'
 import type { FilePosition } from './read/position.js'
 
-export interface FileSourceOptions extends ReadFileOptions, TimeOptions<LooseRecord> {
+export interface FileSourceOptions extends FormatOptions, TimeOptions<LooseRecord> {
   name: string
   /** A file, a glob, or a function of `args` that gives one; relative to the folder that the source was added from. */
   path: FilePath
@@ -29,12 +28,8 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     ...readRules,
     ...timeRules,
   })
-  const { name, path, output, args, follow = false, time, lateness, idle, ...reading } = options
-  if (typeof time === 'object' && time.zone !== undefined && reading.types?.[time.field] === 'date') {
-    throw new UsageError(
-      `${owner} has a "zone" for "${time.field}", but the type 'date' has by then read it as UTC. Leave out that type.`,
-    )
-  }
+  const { name, path, output, args, follow = false, time, lateness, idle, ...formatOptions } = options
+  const reading = { ...formatOptions, timeField: timeFieldOf(time) }
 
   return defineSource<FilePosition | FollowPosition>({
     name,
@@ -67,4 +62,9 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
       yield* (await import('./read/read-files.js')).readFiles(owner, pattern, reading, { ...context, position })
     },
   })
+}
+
+function timeFieldOf(time: FileSourceOptions['time']): TimeField | undefined {
+  if (typeof time === 'string') return time === 'stored' ? undefined : { field: time }
+  return typeof time === 'object' ? time : undefined
 }

@@ -9,10 +9,10 @@ import { Cursor } from './read/cursor.js'
 import { describeFile, statOf } from './read/find-files.js'
 import { readBatches } from './read/formats.js'
 import { chunksOfDescriptor, type Input } from './read/input.js'
-import { type ReadFileOptions as FileOptions, readRules } from './read/options.js'
+import { type FormatOptions, readRules } from './read/options.js'
 import type { Table } from './table/plan.js'
 
-export interface ReadFileOptions extends FileOptions {
+export interface ReadFileOptions extends FormatOptions {
   /** Hears what a user should know of how a table was read, such as a title that was skipped. */
   warn?(message: string): void
 }

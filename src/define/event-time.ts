@@ -1,7 +1,7 @@
-import { UsageError } from '../model/errors.js'
+import { didYouMean, UsageError, ValueError } from '../model/errors.js'
 import { type AnyRecord, isPlainObject } from '../records/record.js'
 import { checkRules, either, is, oneOf, type Rule, required } from './check.js'
-import { fieldReader } from './read-time/field.js'
+import { fieldReader, nameInAnyCase } from './read-time/field.js'
 import { valueReaderFor } from './read-time/value.js'
 import { duration } from './time.js'
 import type { Duration, Path } from './types.js'
@@ -58,6 +58,17 @@ export async function timeReaderFor(option: TimeOption<never>): Promise<TimeRead
   }
   const { field, ...form } = typeof option === 'string' ? { field: option } : option
   const read = fieldReader(field)
-  const timeOf = await valueReaderFor(`The time field "${field}"`, { field, ...form })
-  return (record) => timeOf(read(record))
+  const subject = `The time field "${field}"`
+  const timeOf = await valueReaderFor(subject, { field, ...form })
+  const inOtherCase = (record: AnyRecord): unknown => {
+    const names = Object.keys(record).filter((name) => record[name] !== undefined)
+    const name = nameInAnyCase(field, names)
+    if (name !== undefined) return record[name]
+    const way = didYouMean(field, names) || ' Give every record one, or correct "time".'
+    throw new ValueError(`${subject} is missing from the record.${way}`)
+  }
+  return (record) => {
+    const value = read(record)
+    return timeOf(value === undefined ? inOtherCase(record) : value)
+  }
 }

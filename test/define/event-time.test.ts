@@ -53,12 +53,18 @@ test.each<[unknown, Form, string]>([
   ['Sat Feb  3 12:00:00 2024', { format: '%a %b %e %T %Y' }, '2024-02-03T12:00:00.000Z'],
   ['January 31, 2024 at 7:00 AM', { format: "MMMM d, yyyy 'at' h:mm a", zone: 'America/New_York' }, NOON],
   ['2024-01-31T12', { format: 'yyyy-MM-ddTHH' }, NOON],
+  ['2024/01/31 12:00:00', {}, NOON],
+  ['31.01.2024 13:00', { zone: 'Europe/Oslo' }, NOON],
+  ['2024-01-31 9:00', { zone: '-03:00' }, NOON],
+  ['Jan 31, 2024 12:00 PM', {}, NOON],
+  ['31 Jan 2024 14:00 +02', { zone: 'Asia/Tokyo' }, NOON],
+  [20240131, { unit: 'ms' }, '1970-01-01T05:37:20.131Z'],
   [20240131120000, { format: '%Y%m%d%H%M%S' }, NOON],
 ])('%o with %o is %s', async (value, form, expected) => {
   expect(await read(value, form)).toBe(Date.parse(expected))
 })
 
-test.each([0, 1000, 60_000, -5, 899_999_999, 1e10])('%d is milliseconds', async (value) => {
+test.each([0, 1000, 45_364, 60_000, 20_000_000, -5, 899_999_999, 1e10])('%d is milliseconds', async (value) => {
   expect(await read(value)).toBe(value)
 })
 
@@ -89,6 +95,12 @@ test.each<[unknown, Form, string]>([
   ['2024-01-31T25:00', {}, 'is not a time'],
   ['2024-01-31T12:00+25:00', {}, 'is not a time'],
   ['01/02/2024', {}, '{ field, format }'],
+  ['31/01/2024 9:05', {}, "'%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"],
+  ['01.31.2024', {}, '{ field, format }'],
+  [20240131, {}, "format: '%Y%m%d' }"],
+  ['202401311200', {}, "format: '%Y%m%d%H%M' }"],
+  [20240131120000, {}, "format: '%Y%m%d%H%M%S' }"],
+  [45364.4167, {}, 'spreadsheet'],
   ['31/Okt/2024:05:00:00 -0700', { format: ACCESS_LOG }, "such as '23/Nov/2024:17:45:56 +0000'"],
 ])('%o with %o is an invalid time', async (value, form, message) => {
   const error = await read(value, form).catch((thrown) => thrown)
@@ -113,6 +125,13 @@ test.each<[Form, string]>([
   const error = await timeReaderFor({ field: 'at' as never, ...form }).catch((thrown) => thrown)
   expect(error).toBeInstanceOf(UsageError)
   expect(error.message).toContain(message)
+})
+
+test('a field is found in another letter case, and a near miss is named', async () => {
+  expect(await timeOf('time', { Time: 5 })).toBe(5)
+  expect(await timeOf('time', { Time: 5, time: 6 })).toBe(6)
+  await expect(timeOf('time', { Time: 5, TIME: 6 })).rejects.toThrow('is missing')
+  await expect(timeOf('tiem', { time: 5 })).rejects.toThrow('Did you mean "time"?')
 })
 
 test('a path follows own properties, after a field that has its whole name', async () => {

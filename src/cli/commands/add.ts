@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { sayAdded } from '../added.js'
-import { argOption, type GlobalOptions, type Pairs } from '../options.js'
+import { argOption, type GlobalOptions, type Pairs, parseModuleFile } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { storeFolder, withStore } from '../store.js'
@@ -9,7 +9,7 @@ export function registerAdd(program: Command): void {
   program
     .command('add')
     .description('add modules, or upgrade them in place')
-    .argument('<files...>', 'files that export modules')
+    .argument('<files...>', 'files that export modules', parseModuleFile)
     .addOption(argOption())
     .action(add)
 }

@@ -32,7 +32,8 @@ async function parseFilter(text: string): Promise<Filter> {
     return parse(text) as Filter
   } catch (error) {
     const example = `'{"count": {"$gt": 10}}'`
-    throw new UsageError(`--filter is not JSON: ${reportOf(error).message}\nWrite it like this: --filter ${example}`)
+    const { message } = reportOf((error as Error).cause ?? error)
+    throw new UsageError(`--filter is not JSON: ${message}\nWrite it like this: --filter ${example}`)
   }
 }
 

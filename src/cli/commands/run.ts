@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { Watershed } from '../../client/api.js'
 import type { ModuleStatus, RunOptions, RunResult } from '../../client/types.js'
 import { FAILED } from '../exit.js'
-import { argOption, type Pairs } from '../options.js'
+import { argOption, type Pairs, parseModuleFile } from '../options.js'
 import { outputClosed, say } from '../output.js'
 import { printRecords } from '../print-json.js'
 import { startProgressBar } from '../progress.js'
@@ -23,7 +23,7 @@ export function registerRun(program: Command): void {
       'Runs files until their sources end and everything has drained. ' +
         'With a store named it resumes; with none it starts afresh in a temporary one.',
     )
-    .argument('<files...>', 'files that export modules')
+    .argument('<files...>', 'files that export modules', parseModuleFile)
     .option('--print <stream>', 'print the records added to a stream; may be repeated', addStream)
     .addOption(argOption())
     .action(run)
@@ -45,7 +45,7 @@ async function run(files: string[], { print, arg }: Flags, command: Command): Pr
     })
     for (const warning of result.warnings) say(`warning: ${warning}`)
     if (result.dead.length > 0) await reportDead(result, watershed, kept)
-    if (result.late.length > 0) await reportLate(result, kept)
+    if (result.late.length > 0) await reportLate(result, kept, before)
     if (!result.finished) reportStop(kept)
     else if (await foundNothingNew(result, before, watershed)) {
       say('Nothing new: an earlier run in this store has processed all of this input.')
@@ -72,9 +72,9 @@ async function reportDead(result: RunResult, watershed: Watershed, kept: string 
   process.exitCode = FAILED
 }
 
-async function reportLate(result: RunResult, kept: string | undefined): Promise<void> {
+async function reportLate(result: RunResult, kept: string | undefined, before: ModuleStatus[]): Promise<void> {
   const { sayLate } = await import('../late-records.js')
-  for (const late of result.late) sayLate(late, kept)
+  for (const late of result.late) sayLate(late, kept, before)
   process.exitCode = FAILED
 }
 

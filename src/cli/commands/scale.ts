@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { parseCount } from '../options.js'
+import { instanceCount } from '../../define/check.js'
+import { checked, parseCount } from '../options.js'
 import { say } from '../output.js'
 import { withExistingStore } from '../store.js'
 import { counted } from '../wording.js'
@@ -9,7 +10,7 @@ export function registerScale(program: Command): void {
     .command('scale')
     .description("change a module's number of instances, keeping its state")
     .argument('<module>')
-    .argument('<instances>', 'how many it is to have', parseCount)
+    .argument('<instances>', 'how many it is to have', (text) => checked(parseCount(text), instanceCount))
     .action(scale)
 }
 

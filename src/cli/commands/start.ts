@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { UsageError } from '../../model/errors.js'
 import { sayAdded } from '../added.js'
-import { argOption, type GlobalOptions, type Pairs } from '../options.js'
+import { argOption, type GlobalOptions, type Pairs, parseModuleFile } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { stopSignal } from '../signals.js'
@@ -17,7 +17,7 @@ export function registerStart(program: Command): void {
   program
     .command('start')
     .description("run a host for the store's modules, until it is stopped; a host that crashes is started again")
-    .argument('[files...]', 'files to add first')
+    .argument('[files...]', 'files to add first', parseModuleFile)
     .option('--detach', 'run in the background, logging to host.log in the store, and return once it is ready')
     .option('--name <host>', 'the name of this host')
     .addOption(argOption())

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { say } from '../output.js'
 import { storeFolder, withExistingStore } from '../store.js'
@@ -7,6 +8,9 @@ export function registerStop(program: Command): void {
 }
 
 async function stop(_flags: object, command: Command): Promise<void> {
+  // A script that tidies up may call this before anything has made the store.
+  if (!existsSync(storeFolder(command)))
+    return say(`No host was running: there is no store in ${storeFolder(command)}.`)
   const { leaveStopNote } = await import('../parent/stop-note.js')
   const hosts = await withExistingStore(command, (watershed) => {
     leaveStopNote(storeFolder(command))

@@ -1,5 +1,7 @@
 import type { Command } from 'commander'
+import { duration } from '../../define/time.js'
 import type { Duration } from '../../define/types.js'
+import { checked } from '../options.js'
 import { withExistingStore } from '../store.js'
 
 export function registerWait(program: Command): void {
@@ -10,9 +12,9 @@ export function registerWait(program: Command): void {
     .action(wait)
 }
 
-/** Bare digits are milliseconds, as a number is in code. The library checks the rest. */
+/** Bare digits are milliseconds, as a number is in code. */
 function parseDuration(text: string): Duration {
-  return /^\d+$/.test(text) ? Number(text) : text
+  return checked(/^\d+$/.test(text) ? Number(text) : text, duration)
 }
 
 async function wait({ timeout }: { timeout?: Duration }, command: Command): Promise<void> {

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
+import { cellType, readRules } from '../../connectors/read/options.js'
 import type { ReadFileOptions } from '../../connectors/read-file.js'
 import { FAILED } from '../exit.js'
-import { type GlobalOptions, type Pairs, parsePair } from '../options.js'
+import { checked, type GlobalOptions, type Pairs, parsePair } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { storeFolder, withStore } from '../store.js'
@@ -13,9 +14,14 @@ export function registerWrite(program: Command): void {
     .description('append a file, or standard input, to a stream')
     .argument('<stream>')
     .argument('[file]', 'the file to read; "-" or none is standard input')
-    .option('--format <format>', 'ndjson, json, csv, tsv or lines (default: by extension, else ndjson)')
-    .option('--columns <names>', 'the fields of a CSV file with no header, such as id,text', parseList)
+    .option('--format <format>', 'ndjson, json, csv, tsv or lines (default: by extension, else ndjson)', parseFormat)
+    .option('--columns <names>', 'the fields of a CSV file with no header, such as id,text', parseColumns)
     .option('--types <pairs>', 'the types of CSV columns, such as id=bigint,at=date', parseTypes)
+    .option(
+      '--delimiter <character>',
+      'between the fields of a CSV file; \\t is a tab (default: found from its rows)',
+      parseDelimiter,
+    )
     .action(write)
 }
 
@@ -23,8 +29,22 @@ function parseList(text: string): string[] {
   return text.split(',').map((item) => item.trim())
 }
 
+function parseFormat(text: string): string {
+  return checked(text.toLowerCase(), readRules.format)
+}
+
+function parseColumns(text: string): string[] {
+  return checked(parseList(text), readRules.columns)
+}
+
+function parseDelimiter(text: string): string {
+  return checked(text === '\\t' ? '\t' : text, readRules.delimiter)
+}
+
 function parseTypes(text: string, earlier: Pairs = {}): Pairs {
-  return parseList(text).reduce((types, pair) => parsePair(pair, types), earlier)
+  const types = parseList(text).reduce((pairs, pair) => parsePair(pair, pairs), earlier)
+  for (const type of Object.values(types)) checked(type, cellType)
+  return types
 }
 
 async function write(

@@ -4,7 +4,7 @@ import type { Watershed } from '../../client/api.js'
 import { reportOf } from '../../model/errors.js'
 import { sayAdded } from '../added.js'
 import { exitAfter } from '../exit.js'
-import { say } from '../output.js'
+import { adviseStore, say } from '../output.js'
 import { stopSignal } from '../signals.js'
 import { withStore } from '../store.js'
 import { type HostOrder, tell } from './protocol.js'
@@ -34,6 +34,7 @@ async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: 
 dieWithParent()
 await exitAfter(async () => {
   const order: HostOrder = JSON.parse(process.argv[2]!)
+  adviseStore(order.store)
   const signal = stopSignal()
   signal.addEventListener('abort', () => tell({ stopping: true }))
   try {

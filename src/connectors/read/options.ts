@@ -1,10 +1,13 @@
 import { is, oneOf, type Rule } from '../../define/check.js'
+import type { TimeForm } from '../../define/read-time/value.js'
 import { type Format, fileRules } from '../format.js'
 
 const CELL_TYPES = ['string', 'number', 'bigint', 'boolean', 'date'] as const
 export type CellType = (typeof CELL_TYPES)[number]
 
-export interface ReadFileOptions {
+export type TimeField = TimeForm & { field: string }
+
+export interface FormatOptions {
   /** By default, chosen by the file's extension. */
   format?: Format
   /** The names of the fields of a CSV or TSV file that has no header. */
@@ -15,9 +18,14 @@ export interface ReadFileOptions {
   delimiter?: string
 }
 
-const cellType = oneOf(...CELL_TYPES)
+export interface ReadFileOptions extends FormatOptions {
+  /** The source's `time`, if that names a field. */
+  timeField?: TimeField
+}
 
-export const readRules: Record<keyof ReadFileOptions, Rule> = {
+export const cellType: Rule = oneOf(...CELL_TYPES)
+
+export const readRules: Record<keyof FormatOptions, Rule> = {
   format: fileRules.format,
   columns: fileRules.columns,
   types: {

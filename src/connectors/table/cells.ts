@@ -1,5 +1,6 @@
+import { isoReader } from '../../define/read-time/iso.js'
+import { asIso, type DateOrder, isAmbiguous } from '../../define/read-time/spelled.js'
 import type { CellType } from '../read/options.js'
-import { type DateOrder, parseDate } from './dates.js'
 import { type DecimalMark, fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
 
 /** How a column's cells become values. Part of a source's stored position. */
@@ -9,11 +10,19 @@ export interface Reading {
   inferred: boolean
   decimalMark?: DecimalMark
   dateOrder?: DateOrder
+  /** A column of event times whose numbers all look like a spreadsheet's dates. */
+  holdsSerials?: true
 }
+
+/** Gives a cell's value, or a `Misfit`. */
+export type CellReader = (cell: string) => unknown
 
 /** A cell that has no value of its column's type. `fact` completes `"abc" …`. */
 export class Misfit {
-  constructor(readonly fact: string) {}
+  constructor(
+    readonly fact: string,
+    readonly namesWayOut = false,
+  ) {}
 }
 
 const TRUE = /^true$/i
@@ -21,6 +30,12 @@ const FALSE = /^false$/i
 const YES = /^(?:yes|y|t|1)$/i
 const NO = /^(?:no|n|f|0)$/i
 const NOT_FINITE = /^(?:nan|[+-]?inf(?:inity)?)$/i
+
+const readInUtc = isoReader((wall) => wall)
+
+export function isNotFinite(text: string): boolean {
+  return NOT_FINITE.test(text)
+}
 
 export function isBoolean(text: string): boolean {
   return TRUE.test(text) || FALSE.test(text)
@@ -46,7 +61,7 @@ export function valueOfCell(cell: string, reading: Reading | undefined): unknown
 }
 
 function numberOf(cell: string, { inferred, decimalMark }: Reading): number | Misfit {
-  if (!inferred && NOT_FINITE.test(cell)) return Number(cell.replace(/inf.*/i, 'Infinity'))
+  if (isNotFinite(cell)) return Number(cell.replace(/inf.*/i, 'Infinity'))
   const text = inferred ? cell : withoutPadding(cell)
   let spelled = respell(text, decimalMark ?? '.')
   if (decimalMark === undefined && text.includes(',')) {
@@ -72,7 +87,9 @@ function booleanOf(text: string, { inferred }: Reading): boolean | Misfit {
 }
 
 function dateOf(text: string, { dateOrder }: Reading): Date | Misfit {
-  const date = parseDate(text, dateOrder)
-  if (date === 'ambiguous') return new Misfit('could have the day or the month first, unlike 2024-01-31')
-  return date ?? new Misfit('is not a date such as 2024-01-31 or 2024-01-31T12:00Z')
+  if (dateOrder === undefined && isAmbiguous(text)) {
+    return new Misfit('could have the day or the month first, unlike 2024-01-31')
+  }
+  const time = readInUtc(asIso(text, dateOrder) ?? '')
+  return Number.isNaN(time) ? new Misfit('is not a date such as 2024-01-31 or 2024-01-31T12:00Z') : new Date(time)
 }

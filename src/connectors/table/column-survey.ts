@@ -1,7 +1,7 @@
 import type { CellType } from '../read/options.js'
-import { isBoolean, type Reading } from './cells.js'
-import { type DateOrder, orderShownBy } from './dates.js'
+import { isBoolean, isNotFinite, type Reading } from './cells.js'
 import { fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
+import { TimeSurvey } from './time-survey.js'
 
 /** After this many cells of text, and more of them than of anything else, the rest need not be looked at. */
 const PLAINLY_TEXT = 100
@@ -9,7 +9,8 @@ const AMOUNT = /^(?:-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d.,]*\s?[\p{Sc}%])$/u
 const CODE = /^[+0]\d+$/
 
 type Kind =
-  | ('boolean' | 'integer' | 'bigint' | 'number' | 'text' | DateOrder)
+  | ('boolean' | 'integer' | 'bigint' | 'number' | 'text')
+  | 'not-finite' // NaN or inf: a number only among numbers
   | 'point' // a number with a decimal point
   | 'comma' // a number with a decimal comma
   | 'either' // 1,234: a number only if other cells show the decimal mark
@@ -28,21 +29,26 @@ export class ColumnSurvey {
   #cells = 0
   #texts = 0
 
-  constructor(readonly given: CellType | undefined) {}
+  readonly #times: TimeSurvey | undefined
+
+  constructor(
+    readonly given: CellType | undefined,
+    isTime = false,
+  ) {
+    if (isTime || given === 'date') this.#times = new TimeSurvey()
+  }
 
   get isSettled(): boolean {
     if (this.given !== undefined) return this.given !== 'number' && this.given !== 'date'
-    return this.#texts > PLAINLY_TEXT && this.#texts > this.#cells / 2
+    return this.#times === undefined && this.#texts > PLAINLY_TEXT && this.#texts > this.#cells / 2
   }
 
   see(cell: string, file: string, line: number, hasSemicolons: boolean): void {
     const text = cell.trim()
     if (text === '') return
-    let kind: Kind | undefined
-    if (this.given === 'date') kind = orderShownBy(text)
-    else if (this.given === 'number') kind = kindOf(withoutPadding(text), true)
-    else kind = kindOf(text, hasSemicolons)
-    if (kind === undefined) return
+    this.#times?.see(text)
+    if (this.given === 'date') return
+    const kind = this.given === 'number' ? kindOf(withoutPadding(text), true) : kindOf(text, hasSemicolons)
     this.#cells++
     if (kind === 'text') this.#texts++
     if (!this.#first.has(kind)) this.#first.set(kind, { cell, file, line })
@@ -50,11 +56,13 @@ export class ColumnSurvey {
 
   /** Undefined for an inferred column that has only empty cells. */
   get reading(): Reading | undefined {
+    const reading = this.#typed
+    return reading && { ...reading, ...this.#times?.findings }
+  }
+
+  get #typed(): Reading | undefined {
     const has = (kind: Kind) => this.#first.has(kind)
     const decimalMark = has('point') === has('comma') ? undefined : has('point') ? '.' : ','
-    if (this.given === 'date' && has('day-first') !== has('month-first')) {
-      return { type: 'date', inferred: false, dateOrder: has('day-first') ? 'day-first' : 'month-first' }
-    }
     if (this.given !== undefined) return { type: this.given, inferred: false, decimalMark }
     if (this.#cells === 0) return undefined
     if (has('code') || this.#obstacle !== undefined) return { type: 'string', inferred: true }
@@ -63,7 +71,11 @@ export class ColumnSurvey {
 
   /** The cell that keeps a column as text although most of it looks like something else. */
   get surprise(): Sighting | undefined {
-    const isOrdinary = this.given !== undefined || this.#first.has('code') || this.#texts > this.#cells / 2
+    const isOrdinary =
+      this.given !== undefined ||
+      (this.#first.size === 1 && this.#first.has('not-finite')) ||
+      this.#first.has('code') ||
+      this.#texts > this.#cells / 2
     return isOrdinary ? undefined : this.#obstacle
   }
 
@@ -74,6 +86,7 @@ export class ColumnSurvey {
     if (first.has('boolean') && first.size > 1) return first.get('boolean')
     if (first.has('point') && first.has('comma')) return first.get('comma')
     if (first.has('either') && !hasMark) return first.get('either')
+    if (first.has('not-finite') && (first.size === 1 || first.has('bigint'))) return first.get('not-finite')
     return hasMark || first.has('number') ? first.get('bigint') : undefined
   }
 }
@@ -81,6 +94,7 @@ export class ColumnSurvey {
 function kindOf(text: string, allowsDecimalComma: boolean): Kind {
   if (isInteger(text)) return fitsNumber(text) ? 'integer' : 'bigint'
   if (isBoolean(text)) return 'boolean'
+  if (isNotFinite(text)) return 'not-finite'
   const withPoint = respell(text, '.')
   if (withPoint !== undefined) {
     if (!fitsNumber(withPoint)) return 'text'

@@ -1,18 +1,22 @@
+import { nameInAnyCase } from '../../define/read-time/field.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
 import type { Format } from '../format.js'
 import { Cursor, giveWay } from '../read/cursor.js'
 import type { Input } from '../read/input.js'
 import type { ReadFileOptions } from '../read/options.js'
-import type { Reading } from './cells.js'
+import type { CellReader, Reading } from './cells.js'
 import { ColumnSurvey } from './column-survey.js'
 import { findLayout, type Layout } from './layout.js'
 import { quoted } from './records.js'
 import { cellsOf, readRows } from './rows.js'
+import { timeCellReader } from './time-column.js'
 
 export interface Table {
   layout: Layout
   /** By column. One that has only empty cells has none. */
   readings: (Reading | undefined)[]
+  /** The column of event times, if it needs a reader of its own. */
+  time?: { index: number; read: CellReader }
 }
 
 export interface TablePlan {
@@ -70,12 +74,14 @@ export async function planTables(
   const layouts = await findLayouts(owner, files, options, [...readings.keys()])
   const types = new Map(Object.entries(options.types ?? {}))
   const surveys = new Map<string, ColumnSurvey>()
+  const timeIn = ({ names }: Layout) => options.timeField && nameInAnyCase(options.timeField.field, names)
   for (const { input, layout: known, firstLine = 1 } of files) {
     const layout = layouts.get(input)
     if (layout === undefined) continue
     if (known === undefined && layout.titleLines.length > 0) warn?.(titleWarning(input, layout))
     for (const name of layout.names) {
-      if (!readings.has(name) && !surveys.has(name)) surveys.set(name, new ColumnSurvey(types.get(name)))
+      if (!readings.has(name) && !surveys.has(name))
+        surveys.set(name, new ColumnSurvey(types.get(name), name === timeIn(layout)))
     }
     await survey(input, firstLine, layout, surveys, signal)
   }
@@ -84,12 +90,15 @@ export async function planTables(
     if (surprise === undefined) continue
     warn?.(
       `The column "${name}" is read as text, because line ${surprise.line} of "${surprise.file}" has ` +
-        `${quoted(surprise.cell)} there. Give it a type in "types" to decide otherwise.`,
+        `${quoted(surprise.cell)} there. To decide otherwise, give it a type, as in types: { ${JSON.stringify(name)}: 'number' }.`,
     )
   }
   const tables = new Map<Input, Table>()
   for (const [input, layout] of layouts) {
-    tables.set(input, { layout, readings: layout.names.map((name) => readings.get(name)) })
+    const table: Table = { layout, readings: layout.names.map((name) => readings.get(name)) }
+    const index = layout.names.indexOf(timeIn(layout) ?? '')
+    const read = index === -1 ? undefined : await timeCellReader(options.timeField!, table.readings[index])
+    tables.set(input, read === undefined ? table : { ...table, time: { index, read } })
   }
   return { tables, readings: [...readings] }
 }

@@ -1,7 +1,7 @@
 import { type AnyRecord, setField } from '../../records/record.js'
 import { Batch } from '../read/batch.js'
 import type { Cursor } from '../read/cursor.js'
-import { Misfit, type Reading, valueOfCell } from './cells.js'
+import { type CellReader, Misfit, type Reading, valueOfCell } from './cells.js'
 import type { Table } from './plan.js'
 import { type GoodRow, readRows } from './rows.js'
 
@@ -11,11 +11,17 @@ interface Column {
   name: string
   index: number
   reading: Reading | undefined
+  read: CellReader | undefined
 }
 
-export async function* readTable(cursor: Cursor, { layout, readings }: Table): AsyncGenerator<Batch> {
+export async function* readTable(cursor: Cursor, { layout, readings, time }: Table): AsyncGenerator<Batch> {
   const columns = layout.names
-    .map((name, index) => ({ name, index, reading: readings[index] }))
+    .map((name, index) => ({
+      name,
+      index,
+      reading: readings[index],
+      read: index === time?.index ? time.read : undefined,
+    }))
     .filter(({ index, reading }) => reading !== undefined || !layout.unnamed.includes(index))
   for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {
     const batch = new Batch(cursor.name)
@@ -29,12 +35,13 @@ export async function* readTable(cursor: Cursor, { layout, readings }: Table): A
 
 function addRow(batch: Batch, { cells, text, line }: GoodRow, columns: Column[]): void {
   const record: AnyRecord = {}
-  for (const { name, index, reading } of columns) {
+  for (const { name, index, reading, read } of columns) {
     const cell = cells[index] ?? ''
-    const value = valueOfCell(cell, reading)
+    const value = read === undefined ? valueOfCell(cell, reading) : read(cell)
     if (value instanceof Misfit) {
       const way = `Correct it, or give the column another type in "types"${reading?.inferred ? ' and reset the source' : ''}.`
-      batch.refuse({ found: text, fact: `has ${quoted(cell)} for "${name}", which ${value.fact}. ${way}` }, line)
+      const fact = value.namesWayOut ? value.fact : `${value.fact}. ${way}`
+      batch.refuse({ found: text, fact: `has ${quoted(cell)} for "${name}", which ${fact}` }, line)
       return
     }
     setField(record, name, value)

@@ -14,3 +14,10 @@ export function fieldReader(path: string): (record: AnyRecord) => unknown {
     return value
   }
 }
+
+/** The one name that is `wanted`, or else differs from it only in letter case. */
+export function nameInAnyCase(wanted: string, names: readonly string[]): string | undefined {
+  if (names.includes(wanted)) return wanted
+  const alike = names.filter((name) => name.toLowerCase() === wanted.toLowerCase())
+  return alike.length === 1 ? alike[0] : undefined
+}

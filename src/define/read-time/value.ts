@@ -1,11 +1,13 @@
 import { inspect } from 'node:util'
 import { UsageError, ValueError } from '../../model/errors.js'
+import { formatOfDigits, isSerial, serialFact } from './disguised.js'
 import { isDecimal, likelierUnit, msOfDecimal, msOfNumber, type TimeUnit } from './epoch.js'
 import { isoReader } from './iso.js'
+import { asIso, formatsOf, needsOrder } from './spelled.js'
 import { zoneNamed } from './zone.js'
 
 /** How a time is written. A function's result has no `field`. */
-interface TimeForm {
+export interface TimeForm {
   field?: string
   unit?: TimeUnit
   zone?: string
@@ -45,18 +47,42 @@ export async function valueReaderFor(subject: string, form: TimeForm): Promise<(
     return refuse(value, `looks like epoch ${UNIT_NAMES[likely]}, not milliseconds. ${way}`)
   }
 
+  const refuseDigits = (value: unknown, likely: string): never => {
+    const way =
+      field === undefined
+        ? 'Return a Date, or give "time" as { field, format }.'
+        : `Give its format: time: { field: '${field}', format: '${likely}' }, or unit: 'ms' if that is meant.`
+    return refuse(value, `looks like the digits of a date, not milliseconds. ${way}`)
+  }
+
+  /** Refuses a number that has no unit and is hardly meant as milliseconds. */
+  const checkPlain = (count: number, value: unknown): void => {
+    const likely = likelierUnit(count)
+    if (likely !== undefined && Number.isFinite(count)) refuseUnit(value, likely)
+    if (isSerial(count)) refuse(value, serialFact(field))
+    const digits = formatOfDigits(count)
+    if (digits !== undefined) refuseDigits(value, digits)
+  }
+
   const ofNumber = (count: number): number => {
     if (unit !== undefined) return msOfNumber(count, unit)
-    const likely = likelierUnit(count)
-    return likely === undefined || !Number.isFinite(count) ? Math.floor(count) : refuseUnit(count, likely)
+    checkPlain(count, count)
+    return Math.floor(count)
+  }
+
+  const ofSpelled = (text: string, value: unknown): number => {
+    if (!needsOrder(text)) return readIso(asIso(text, undefined) ?? '')
+    const way = `Say which: give "time" as { field, format }, with ${formatsOf(text)}.`
+    return refuse(value, `is in a form that has the day first in some countries and the month in others. ${way}`)
   }
 
   const ofText = (text: string, value: unknown): number => {
     if (format !== undefined) return format.read(text)
     const time = readIso(text)
-    if (!Number.isNaN(time) || !isDecimal(text)) return time
-    const likely = unit === undefined ? likelierUnit(Number(text)) : undefined
-    return likely === undefined ? msOfDecimal(text, unit ?? 'ms') : refuseUnit(value, likely)
+    if (!Number.isNaN(time)) return time
+    if (!isDecimal(text)) return ofSpelled(text, value)
+    if (unit === undefined) checkPlain(Number(text), value)
+    return msOfDecimal(text, unit ?? 'ms')
   }
 
   const ofOther = (value: unknown): number => {
@@ -66,9 +92,6 @@ export async function valueReaderFor(subject: string, form: TimeForm): Promise<(
   }
 
   const refuseInvalid = (value: unknown, time: number): never => {
-    if (value === undefined && field !== undefined) {
-      throw new ValueError(`${subject} is missing from the record. Give every record one, or correct "time".`)
-    }
     if (Number.isFinite(time)) refuse(value, 'is outside the range of dates. Correct it, or check its "unit".')
     if (format !== undefined) {
       refuse(value, `is not a time in the format "${form.format}", such as '${format.example}'. Correct one of them.`)
