@@ -157,7 +157,7 @@ export interface CatalogChange {
    */
   modules?: ModuleSpec[]
   streams?: StreamSpec[]
-  /** These lose their claim, instances, state and place as producers. Their streams stay. */
+  /** These lose their claim, instances, state and place as producers. Their streams stay, and one left with none is idle. */
   remove?: string[]
   /** These lose their claim, instances, state, passed end mark and termination, and are active producers again. */
   reset?: string[]

@@ -32,7 +32,7 @@ test('a run ends a stream without a producer that was left out of it, and says s
   await lab.run(job('old', 3))
   const { warnings } = await lab.run(job('new', 6))
   expect(await lab.count('out')).toBe(6)
-  expect(warnings).toEqual([expect.stringContaining('watershed remove old')])
+  expect(warnings).toContainEqual(expect.stringContaining('watershed remove old'))
 })
 
 test('once add has returned, another host runs the new code, and an ended source reads on', async ({ lab, ws }) => {

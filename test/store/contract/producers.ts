@@ -63,7 +63,7 @@ export function producersContract(fresh: Fresh): void {
     ['is removed', { remove: ['b'] }, ['<end>']],
     ['stops writing it', { modules: [moduleSpec('b', { outputs: [] })] }, ['<end>']],
     ['is removed as another is added', { remove: ['b'], modules: [moduleSpec('c')] }, []],
-    ['is removed with all the others', { remove: ['b', 'a'] }, []],
+    ['is removed with all the others', { remove: ['b', 'a'] }, ['<idle>']],
   ])('a stream whose last active producer %s ends only if ended ones remain', async (_, fields, contents) => {
     const { store } = await fresh()
     const a = await start(store, 'a')

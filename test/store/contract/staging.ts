@@ -49,7 +49,7 @@ export function stagingContract(fresh: Fresh): void {
       count: 0,
       repeated: false,
     })
-    expect((await store.view()).heads).toEqual([])
+    expect((await store.view()).heads).toMatchObject([{ stream: 'out', seq: 0 }])
     await expect(store.write(publish('w', 0))).rejects.toThrow('not staged')
     expect((await write(store, 'out', ['y'], 'key')).repeated).toBe(false)
   })
