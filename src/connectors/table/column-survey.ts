@@ -1,6 +1,6 @@
 import type { CellType } from '../read/options.js'
 import { isBoolean, isNotFinite, type Reading } from './cells.js'
-import { fitsNumber, isInteger, respell, withoutPadding } from './numbers.js'
+import { fitsNumber, isInteger, isLedgerNegative, respell, withoutPadding } from './numbers.js'
 import { TimeSurvey } from './time-survey.js'
 
 /** After this many cells of text, and more of them than of anything else, the rest need not be looked at. */
@@ -98,8 +98,9 @@ function kindOf(text: string, allowsDecimalComma: boolean): Kind {
   const withPoint = respell(text, '.')
   if (withPoint !== undefined) {
     if (!fitsNumber(withPoint)) return 'text'
-    if (text.includes('.')) return 'point'
-    if (text.includes(',')) return 'either'
+    if (withPoint.includes('.')) return 'point'
+    // (1) may be a note, and 2020- a span of years.
+    if (/[,，]/.test(text) || isLedgerNegative(text)) return 'either'
     // Digits in groups with no fraction are as often a telephone or account number.
     return /\d\D\d{3}$/.test(text) && !/e/i.test(text) ? 'either' : 'number'
   }

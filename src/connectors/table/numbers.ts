@@ -10,6 +10,9 @@ const WITH_COMMA = /^-?(?:0|[1-9]\d*),\d+(?:[eE][+-]?\d+)?$/
 const COMMA_GROUPS = /^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$/
 const POINT_GROUPS = /^-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$/
 const SPACE_GROUPS = /^-?[1-9]\d{0,2}(?:[ \u00a0\u202f'’]\d{3})+(?:[.,]\d+)?$/
+const FULL_WIDTH = /[＋-．０-９]/g
+/** `(5.75)` and `5.75-`. */
+const LEDGER_NEGATIVE = /^\((\d.*)\)$|^(\d.*)-$/
 
 export type DecimalMark = '.' | ','
 
@@ -17,10 +20,17 @@ export function isInteger(text: string): boolean {
   return text.length <= INTEGER_DIGITS_MAX && INTEGER.test(text)
 }
 
+export function isLedgerNegative(text: string): boolean {
+  return LEDGER_NEGATIVE.test(text)
+}
+
 /** The text as JavaScript spells numbers, if it is a number when `mark` is the decimal mark. */
 export function respell(text: string, mark: DecimalMark): string | undefined {
   if (mark === '.' ? DECIMAL.test(text) : INTEGER.test(text)) return text
-  const signed = text.replace(/^−/, '-')
+  const signed = text
+    .replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'))
+    .replace(/^−/, '-')
+    .replace(LEDGER_NEGATIVE, '-$1$2')
   const ungrouped = SPACE_GROUPS.test(signed) ? signed.replace(/[^-\d.,]/g, '') : signed
   if (mark === '.') {
     if (DECIMAL.test(ungrouped)) return ungrouped
