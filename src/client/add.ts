@@ -133,8 +133,10 @@ function pathsOf(files: ModuleFile | readonly ModuleFile[]): string[] {
     }
     const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : resolve(file)
     const found = statSync(path, { throwIfNoEntry: false })
-    if (found?.isFile()) return path
-    throw new UsageError(`${path} ${found ? 'is not a file' : 'does not exist'}. Give a .ts, .mts, .js or .mjs file.`)
+    if (found?.isFile() && /\.([cm]?[jt]s|[jt]sx)$/i.test(path)) return path
+    throw new UsageError(
+      `${path} ${found ? 'is not a file of code' : 'does not exist'}. Give a .ts, .mts, .js or .mjs file.`,
+    )
   })
   if (paths.length === 0) throw new UsageError('Give at least one file of modules.')
   return [...new Set(paths)]

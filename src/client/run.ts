@@ -1,4 +1,5 @@
 import { Host } from '../host/host.js'
+import { Workers } from '../host/thread.js'
 import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Producer } from '../model/log.js'
@@ -10,10 +11,27 @@ import { headOf, runtimeOf, type Session } from './session.js'
 import { reportOf, statusOf } from './status.js'
 import type { ModuleFile, RunOptions, RunResult } from './types.js'
 
+const SPARE_WORKERS = 3
 const PROGRESS_MS = 200
 const PRINT_RECORDS_MAX = 1024
 
 export async function run(
+  session: Session,
+  files: ModuleFile | readonly ModuleFile[],
+  options: RunOptions,
+): Promise<RunResult> {
+  const workers = new Workers((options.print?.streams.length ?? 0) > 0)
+  try {
+    // Other cores would idle while the files are inspected.
+    workers.startSpares(SPARE_WORKERS)
+    return await runOn(workers, session, files, options)
+  } finally {
+    await workers.close()
+  }
+}
+
+async function runOn(
+  workers: Workers,
   session: Session,
   files: ModuleFile | readonly ModuleFile[],
   options: RunOptions,
@@ -54,7 +72,7 @@ export async function run(
     failure ??= new WatershedError(`Module "${module}" failed. ${message}`)
     over.abort()
   }
-  const host = await Host.start(session.store, { only, onFailure, readers, stdoutTaken: readers.length > 0 })
+  const host = await Host.start(session.store, { only, onFailure, readers, workers })
   session.hosts.add(host)
   void host.stopped.then(() => over.abort())
   let finished = false
@@ -121,7 +139,14 @@ async function hasDrained(session: Session, view: View, specs: ModuleSpec[], war
 /** Output that is returned, or emitted by work that was not awaited, goes nowhere and fails nothing. */
 function silenceOf(spec: ModuleSpec, view: View): string[] {
   const given = spec.inputs.some(({ stream, start }) => headOf(view, stream).offset > start.offset)
-  if (!given || spec.outputs.length === 0 || producedBy(spec).some((stream) => headOf(view, stream).offset > 0))
+  // One with state of its own may well be waiting for more.
+  const waits = spec.keeps !== 'nothing' && spec.operator === undefined
+  if (
+    !given ||
+    waits ||
+    spec.outputs.length === 0 ||
+    producedBy(spec).some((stream) => headOf(view, stream).offset > 0)
+  )
     return []
   return [
     `Module "${spec.name}" has emitted nothing. If it should have, check its filter, and that it calls emit before its call ends: what it returns is not used.`,

@@ -18,7 +18,7 @@ import { MACHINE, viewOf } from './machine.js'
 import { fingerprintOf, ModuleRun, type RunOwner } from './module-run.js'
 import { CallCrash } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
-import { type Spawn, spawnWorker } from './thread.js'
+import { type Spawn, Workers } from './thread.js'
 import { BackPressure } from './upkeep/back-pressure.js'
 import { sweep } from './upkeep/sweep.js'
 import { awaitsTable, isQuietUpstream, quietMarkOf, tablesOf } from './upstream.js'
@@ -32,8 +32,7 @@ export interface HostSettings {
   only?: readonly string[]
   /** Readers in this process that retention waits for, as it does for modules. */
   readers?: readonly Reader[]
-  /** Results are being printed, which modules' own printing must not mix with. */
-  stdoutTaken?: boolean
+  workers?: Workers
   /** Hears of a module's failure, which is otherwise logged. */
   onFailure?(module: string, message: string): void
   /** For running instances in this thread, on a clock that a test moves. */
@@ -86,7 +85,7 @@ export class Host implements RunOwner {
     this.name = settings.name ?? `${hostname()}-${process.pid}`
     const { stage } = settings
     this.clock = stage?.clock ?? systemClock
-    this.spawn = stage?.spawn ?? ((listener) => spawnWorker(listener, settings.stdoutTaken ?? false))
+    this.spawn = stage?.spawn ?? (settings.workers ?? new Workers()).spawn
     this.codeOf = stage?.codeOf ?? ((hash) => linkedCode(store, hash))
     this.log = stage?.log ?? logToStderr
     this.startedAt = this.clock.now()

@@ -19,20 +19,47 @@ export function sendOutputToStderr(worker: Worker): void {
   worker.stdout.on('data', (bytes: Buffer) => process.stderr.write(bytes))
 }
 
-/** With `stdoutTaken`, what the code prints goes to standard error. */
-export function spawnWorker({ message, died }: Parameters<Spawn>[0], stdoutTaken: boolean): InstanceThread {
-  const worker = new Worker(new URL('../instance/worker.js', import.meta.url), {
-    execArgv: [],
-    stdout: stdoutTaken,
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
-  })
-  if (stdoutTaken) sendOutputToStderr(worker)
-  worker.on('message', message)
-  worker.on('error', (error) => died(error instanceof Error ? error : new Error(String(error))))
-  worker.on('exit', (code) => died(new WatershedError(`The code called process.exit(${code}).`)))
-  return {
-    post: (message, moved) => worker.postMessage(message, moved),
-    end: async () => void (await worker.terminate()),
-    separate: true,
+/** Starts instances' workers. Loading the engine is most of that, and can be done before the instances are known. */
+export class Workers {
+  private readonly spares = new Set<Worker>()
+
+  /** With `stdoutTaken`, what the code prints goes to standard error. */
+  constructor(private readonly stdoutTaken = false) {}
+
+  /** Follow with `close`. */
+  startSpares(count: number): void {
+    while (this.spares.size < count) {
+      const worker = this.start()
+      this.spares.add(worker)
+      for (const event of ['error', 'exit']) worker.on(event, () => this.spares.delete(worker))
+    }
+  }
+
+  readonly spawn: Spawn = ({ message, died }) => {
+    const [worker = this.start()] = this.spares
+    this.spares.delete(worker)
+    worker.on('message', message)
+    worker.on('error', (error) => died(error instanceof Error ? error : new Error(String(error))))
+    worker.on('exit', (code) => died(new WatershedError(`The code called process.exit(${code}).`)))
+    return {
+      post: (message, moved) => worker.postMessage(message, moved),
+      end: async () => void (await worker.terminate()),
+      separate: true,
+    }
+  }
+
+  /** Ends the spares that were not needed. */
+  async close(): Promise<void> {
+    await Promise.all([...this.spares].map((worker) => worker.terminate()))
+  }
+
+  private start(): Worker {
+    const worker = new Worker(new URL('../instance/worker.js', import.meta.url), {
+      execArgv: [],
+      stdout: this.stdoutTaken,
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
+    })
+    if (this.stdoutTaken) sendOutputToStderr(worker)
+    return worker
   }
 }
