@@ -95,10 +95,12 @@ export class Dispatcher {
 
   /** Reads the coming rows' states in one tight loop, so that their cache misses overlap. */
   private lookAhead({ rows, at, keys }: Delivery, cells: Cells): void {
-    const { codes } = keys!
+    const { codes, dictionary } = keys!
     let seen = 0
     for (let index = at; index < at + LOOKAHEAD && index < rows.length; index++) {
-      if (typeof cells[codes[rows[index]!]!]?.state === 'object') seen++
+      const code = codes[rows[index]!]!
+      if (typeof cells[code]?.state === 'object') seen++
+      if (dictionary?.stringOf(code) !== undefined) seen++
     }
     this.lookedAhead = seen
   }

@@ -2,6 +2,7 @@ import type { InputOptions } from '../../define/types.js'
 import { didYouMean, ValueError } from '../../model/errors.js'
 import type { Slot } from '../../model/slots.js'
 import type { Batch } from '../../records/batch/reader.js'
+import type { StringColumn } from '../../records/batch/strings.js'
 import { deepCopy } from '../../records/copy.js'
 import { idOf, type KeyId, slotOf } from '../../records/key.js'
 
@@ -16,6 +17,8 @@ export type FoundKey = { key: unknown; id: KeyId; slot: Slot } | { error: unknow
 export class RowKeys {
   /** By row. Set for the rows that were asked for. */
   readonly codes: Int32Array
+  /** The key's own column, if its codes are these. */
+  readonly dictionary: StringColumn | undefined
   /** By code. */
   readonly found: FoundKey[] = []
   /** By the number of a key's parts. */
@@ -23,6 +26,7 @@ export class RowKeys {
 
   constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
     const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
+    this.dictionary = dictionary
     this.codes = dictionary?.codes ?? new Int32Array(batch.rows)
     if (dictionary) for (let code = 0; code < dictionary.size; code++) this.add(dictionary.stringOf(code))
     else if (typeof key === 'function') this.byFunction(key, batch, rows)

@@ -5,6 +5,7 @@ import type { KeptKey } from '../../records/state-format.js'
 
 /** One key's state and timers, in memory; or one part of them, such as a window, which is stored by itself. */
 export class Cell implements KeptKey {
+  // What every call reads comes first, so that it shares a cache line.
   state: object | undefined = undefined
   /** The last step that touched it. */
   step = -1
@@ -19,12 +20,17 @@ export class Cell implements KeptKey {
   /** The store holds something for it. */
   stored = false
 
-  constructor(
-    readonly key: unknown,
-    readonly id: KeyId,
-    readonly slot: Slot,
-    readonly part?: number,
-  ) {}
+  readonly key: unknown
+  readonly id: KeyId
+  readonly slot: Slot
+  readonly part: number | undefined
+
+  constructor(key: unknown, id: KeyId, slot: Slot, part?: number) {
+    this.key = key
+    this.id = id
+    this.slot = slot
+    this.part = part
+  }
 
   hold(state: object): void {
     if (this.size === 'flat' && !isPlainObject(state)) this.size = 'small'

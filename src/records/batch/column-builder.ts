@@ -21,7 +21,7 @@ export function columnTypeOf(value: unknown): number {
 /** One class for every type, so that the call in the hot loop stays monomorphic. */
 export class ColumnBuilder {
   private numbers = NO_NUMBERS
-  /** A string's code, or where a nested value ends. */
+  /** Where each nested value ends. */
   private indexes = NO_INDEXES
   private readonly dictionary: Dictionary | undefined
   private readonly nested: ByteWriter | undefined
@@ -47,13 +47,7 @@ export class ColumnBuilder {
   }
 
   private putString(row: number, value: string): number {
-    if (value.length > this.rules.bytesMax) return value.length
-    const dictionary = this.dictionary!
-    const known = dictionary.size
-    const code = dictionary.codeOf(value)
-    if (row === this.indexes.length) this.indexes = grown(this.indexes)
-    this.indexes[row] = code
-    return code < known ? 2 : 4 + dictionary.starts[code + 1]! - dictionary.starts[code]!
+    return value.length > this.rules.bytesMax ? value.length : this.dictionary!.put(row, value)
   }
 
   private putNumber(row: number, value: number): number {
@@ -77,7 +71,7 @@ export class ColumnBuilder {
 
   write(writer: ByteWriter, rows: number): ColumnSummary['range'] {
     if (this.type === NULL) return undefined
-    if (this.type === STRING) return writeStrings(writer, this.dictionary!, this.indexes.subarray(0, rows))
+    if (this.type === STRING) return writeStrings(writer, this.dictionary!, rows)
     if (this.type !== NESTED) {
       const range = writeNumbers(writer, this.numbers.subarray(0, rows))
       return this.type === BOOLEAN ? undefined : range

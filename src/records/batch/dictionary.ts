@@ -1,4 +1,4 @@
-// The hot loop of `emit`, tuned on bench/wordcount.ts. Strings become bytes at once and are compared as bytes:
+// The hot loop of `emit`, tuned on bench/wordcount.ts. Strings become numbers or bytes at once and are compared as such:
 // a Map of them costs several cache misses a lookup, and keeps them alive into the old generation.
 import { ByteWriter, type DirectBuffer } from '../bytes.js'
 import { grown } from './numbers.js'
@@ -6,125 +6,207 @@ import { grown } from './numbers.js'
 /** No UTF-8 holds this byte. It starts a string with a lone surrogate, which follows as UTF-16. */
 export const UTF16_MARK = 0xff
 
+/** ASCII up to this length fits in the three words of a place in the table. */
+const PACKED_LENGTH_MAX = 12
 // Up to this length a loop beats a call into the runtime.
 const SHORT = 20
 /** A longer string is stored each time, and so counts in full towards each record's size. */
 const SHARED_BYTES_MAX = 1024
 const TRIAL_ROWS = 2048
+/** Packed strings are looked up so many at a time, so that their cache misses overlap. */
+const WAITING_MAX = 32
 // Differs in each thread, so that no input can be made to collide. Never stored.
 const SEED = (Math.random() * 2 ** 32) | 0
-const CODE_BITS = 21
-const CODE_MASK = (1 << CODE_BITS) - 1
 
-function mix(hash: number, unit: number): number {
-  const product = Math.imul(hash ^ unit, 0x9e3779b1)
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1)
   return product ^ (product >>> 15)
 }
 
-/** The distinct strings of a column. It stops looking for repeats when there are hardly any. */
+/** Up to four units from `start`, each plus one so that 0 means none; -1 if one is not ASCII. */
+function pack(value: string, start: number): number {
+  let word = 0
+  let all = 0
+  for (let index = Math.min(start + 4, value.length) - 1; index >= start; index--) {
+    const unit = value.charCodeAt(index)
+    all |= unit
+    word = (word << 8) | (unit + 1)
+  }
+  return all > 127 ? -1 : word
+}
+
+/** A column of strings: the distinct ones, and each row's code. It stops looking for repeats when there are hardly any. */
 export class Dictionary {
   /** The strings, one after another. */
   readonly text = new ByteWriter(64)
   /** Where each starts in `text`, and where the last one ends. */
   starts = new Int32Array(16)
-  size = 0
+  /** By row, once `flush` has been called. */
+  codes = new Int32Array(0)
   ascii = true
-  /** In each place, the top bits of a hash and a code plus one. */
-  private table = new Int32Array(32)
-  private hashes = new Int32Array(16)
+  /** Only written, which keeps the compiler from dropping the reads that make it. */
+  lookedAhead = 0
+  private size = 0
+  /** Four words a place: a packed string, or else a hash, a length and -1; then its code plus one. */
+  private table = new Int32Array(64)
+  private places = 0
+  /** Four words each: a packed string and its row. */
+  private readonly waiting = new Int32Array(4 * WAITING_MAX)
+  private waitingWords = 0
   private asked = 0
   private sharing = true
 
   clear(): void {
-    this.text.length = this.size = this.asked = 0
+    this.text.length = this.size = this.places = this.asked = this.waitingWords = 0
     this.ascii = this.sharing = true
     this.table.fill(0)
   }
 
-  codeOf(value: string): number {
-    if (++this.asked === TRIAL_ROWS && this.size > TRIAL_ROWS * 0.95) this.sharing = false
+  /** Returns about how many bytes the column has grown by. */
+  put(row: number, value: string): number {
+    if (row === this.codes.length) this.codes = grown(this.codes)
+    if (++this.asked === TRIAL_ROWS && this.size > TRIAL_ROWS * 0.94) this.sharing = false
+    if (value.length > PACKED_LENGTH_MAX || !this.sharing) return this.putAny(row, value)
+    const first = pack(value, 0)
+    const second = pack(value, 4)
+    const third = pack(value, 8)
+    if (first === -1 || second === -1 || third === -1) return this.putAny(row, value)
+    const { waiting, waitingWords: at } = this
+    waiting[at] = first
+    waiting[at + 1] = second
+    waiting[at + 2] = third
+    waiting[at + 3] = row
+    this.waitingWords += 4
+    return this.waitingWords === waiting.length ? 2 + this.flush() : 2
+  }
+
+  /** Gives the waiting strings their codes. Returns the bytes that the new ones take. */
+  flush(): number {
+    const { waiting, waitingWords, text } = this
+    const before = text.length + 2 * this.size
+    let seen = 0
+    for (let at = 0; at < waitingWords; at += 4)
+      seen |= this.table[this.home(waiting[at]!, waiting[at + 1]!, waiting[at + 2]!)]!
+    this.lookedAhead = seen & 1
+    for (let at = 0; at < waitingWords; at += 4) {
+      const first = waiting[at]!
+      const second = waiting[at + 1]!
+      const third = waiting[at + 2]!
+      const place = this.find(this.home(first, second, third), first, second, third)
+      const found = this.table[place + 3]!
+      this.codes[waiting[at + 3]!] = found > 0 ? found - 1 : this.share(place, first, second, third, this.unpack(at))
+    }
+    this.waitingWords = 0
+    return text.length + 2 * this.size - before
+  }
+
+  private putAny(row: number, value: string): number {
+    // The row may be waiting still, from a record that was taken back.
+    const flushed = this.waitingWords > 0 ? this.flush() : 0
+    const known = this.size
+    const bytes = this.encode(value)
+    const code = this.sharing && bytes <= SHARED_BYTES_MAX ? this.codeOfBytes(bytes) : this.keep(bytes)
+    this.codes[row] = code
+    return flushed + (code < known ? 2 : 4 + bytes)
+  }
+
+  /** Writes the string just past the end of `text`, where it stays only if it is kept. Returns its bytes. */
+  private encode(value: string): number {
     const { text } = this
     const { length } = value
-    if (length > SHORT) return this.codeOfAny(value)
-    text.reserve(length)
+    text.reserve(3 * length + 1)
     const { buffer, length: start } = text
-    let hash = SEED
-    for (let index = 0; index < length; index++) {
-      const unit = value.charCodeAt(index)
-      if (unit > 127) return this.codeOfAny(value)
-      buffer[start + index] = unit
-      hash = mix(hash, unit)
-    }
-    return this.settle(length, hash)
-  }
-
-  private codeOfAny(value: string): number {
-    const { text } = this
-    text.reserve(3 * value.length + 1)
-    const { buffer, length: start } = text
-    let bytes = (buffer as DirectBuffer).utf8Write(value, start)
-    if (bytes !== value.length) {
-      this.ascii = false
-      if (!value.isWellFormed()) {
-        buffer[start] = UTF16_MARK
-        bytes = 1 + buffer.write(value, start + 1, 'utf16le')
+    if (length <= SHORT) {
+      let all = 0
+      for (let index = 0; index < length; index++) {
+        const unit = value.charCodeAt(index)
+        buffer[start + index] = unit
+        all |= unit
       }
+      if (all <= 127) return length
     }
-    if (bytes > SHARED_BYTES_MAX) return this.keep(bytes)
-    let hash = SEED
-    if (this.sharing) for (let at = start; at < start + bytes; at++) hash = mix(hash, buffer[at]!)
-    return this.settle(bytes, hash)
+    const bytes = (buffer as DirectBuffer).utf8Write(value, start)
+    if (bytes === length) return bytes
+    this.ascii = false
+    if (value.isWellFormed()) return bytes
+    buffer[start] = UTF16_MARK
+    return 1 + buffer.write(value, start + 1, 'utf16le')
   }
 
-  /** The code of the bytes that lie just past the end of `text`, which stay there only if they are new. */
-  private settle(bytes: number, hash: number): number {
-    if (!this.sharing || this.size >= CODE_MASK) return this.keep(bytes)
+  /** As `encode`, for a waiting string. */
+  private unpack(at: number): number {
+    const { text, waiting } = this
+    text.reserve(PACKED_LENGTH_MAX)
+    let end = text.length
+    for (let part = at; part < at + 3; part++) {
+      for (let word = waiting[part]!; word !== 0; word >>>= 8) text.buffer[end++] = (word & 0xff) - 1
+    }
+    return end - text.length
+  }
+
+  private codeOfBytes(bytes: number): number {
     const { table, starts } = this
     const { buffer, length: start } = this.text
-    const mask = table.length - 1
-    let at = hash & mask
-    for (let found = table[at]!; found !== 0; found = table[at]!) {
-      if ((found ^ hash) >>> CODE_BITS === 0) {
-        const code = (found & CODE_MASK) - 1
-        const other = starts[code]!
-        if (starts[code + 1]! - other === bytes) {
-          let index = 0
-          while (index < bytes && buffer[other + index] === buffer[start + index]) index++
-          if (index === bytes) return code
-        }
-      }
-      at = (at + 1) & mask
+    let hash = SEED
+    for (let at = start; at < start + bytes; at++) hash = mix(hash, buffer[at]!)
+    for (let place = this.home(hash, bytes, -1); ; place = (place + 4) & (table.length - 4)) {
+      place = this.find(place, hash, bytes, -1)
+      const code = table[place + 3]! - 1
+      if (code < 0) return this.share(place, hash, bytes, -1, bytes)
+      const other = starts[code]!
+      let index = 0
+      while (index < bytes && buffer[other + index] === buffer[start + index]) index++
+      if (index === bytes) return code
     }
-    return this.share(bytes, hash, at)
+  }
+
+  private home(first: number, second: number, third: number): number {
+    return (mix(mix(mix(SEED, first), second), third) >>> 2) & (this.table.length - 4)
+  }
+
+  /** The first place from `from` on that holds these words, or is free. */
+  private find(from: number, first: number, second: number, third: number): number {
+    const { table } = this
+    let place = from
+    while (
+      table[place + 3] !== 0 &&
+      (table[place] !== first || table[place + 1] !== second || table[place + 2] !== third)
+    ) {
+      place = (place + 4) & (table.length - 4)
+    }
+    return place
   }
 
   private keep(bytes: number): number {
-    if (this.size + 1 === this.starts.length) {
-      this.starts = grown(this.starts)
-      this.hashes = grown(this.hashes)
-    }
+    if (this.size + 1 === this.starts.length) this.starts = grown(this.starts)
     this.text.length += bytes
     this.starts[++this.size] = this.text.length
     return this.size - 1
   }
 
-  private share(bytes: number, hash: number, at: number): number {
+  private share(place: number, first: number, second: number, third: number, bytes: number): number {
     const code = this.keep(bytes)
-    this.hashes[code] = hash
-    this.table[at] = (hash & ~CODE_MASK) | this.size
-    if (this.size * 2 > this.table.length) this.grow()
+    this.set(place, first, second, third, code + 1)
+    if (++this.places * 8 > this.table.length) this.grow()
     return code
   }
 
+  private set(place: number, first: number, second: number, third: number, found: number): void {
+    const { table } = this
+    table[place] = first
+    table[place + 1] = second
+    table[place + 2] = third
+    table[place + 3] = found
+  }
+
   private grow(): void {
-    const table = new Int32Array(this.table.length * 4)
-    const mask = table.length - 1
-    for (const found of this.table) {
-      if (found === 0) continue
-      let at = this.hashes[(found & CODE_MASK) - 1]! & mask
-      while (table[at] !== 0) at = (at + 1) & mask
-      table[at] = found
+    const old = this.table
+    this.table = new Int32Array(old.length * 2)
+    for (let from = 0; from < old.length; from += 4) {
+      if (old[from + 3] === 0) continue
+      let place = this.home(old[from]!, old[from + 1]!, old[from + 2]!)
+      while (this.table[place + 3] !== 0) place = (place + 4) & (this.table.length - 4)
+      this.set(place, old[from]!, old[from + 1]!, old[from + 2]!, old[from + 3]!)
     }
-    this.table = table
   }
 }

@@ -14,7 +14,9 @@ export interface StringRange {
 }
 
 /** Writes a column of strings: the distinct ones, joined, and each row's index unless every row has its own. */
-export function writeStrings(writer: ByteWriter, dictionary: Dictionary, codes: Int32Array): StringRange | undefined {
+export function writeStrings(writer: ByteWriter, dictionary: Dictionary, rows: number): StringRange | undefined {
+  dictionary.flush()
+  const codes = dictionary.codes.subarray(0, rows)
   const { starts, ascii } = dictionary
   let highest = 0
   let inOrder = true
@@ -40,11 +42,15 @@ export function writeStrings(writer: ByteWriter, dictionary: Dictionary, codes: 
 }
 
 function rangeOf(text: Buffer, starts: Int32Array, sizes: Int32Array): StringRange {
+  const words = new DataView(text.buffer, text.byteOffset, text.length)
   const compare = (a: number, b: number): number => {
     const shared = Math.min(sizes[a]!, sizes[b]!)
     const left = starts[a]!
     const right = starts[b]!
-    for (let index = 0; index < shared; index++) {
+    let index = 0
+    // Ids and times share long beginnings.
+    while (index + 4 <= shared && words.getInt32(left + index, true) === words.getInt32(right + index, true)) index += 4
+    for (; index < shared; index++) {
       const apart = text[left + index]! - text[right + index]!
       if (apart !== 0) return apart
     }
