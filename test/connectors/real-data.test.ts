@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import Papa from 'papaparse'
 import { describe, expect, test } from 'vitest'
@@ -7,7 +7,7 @@ import { readFrom, readText } from './drive.js'
 
 const data = process.env.WATERSHED_DATA ?? ''
 
-describe.skipIf(data === '')('public data sets (set WATERSHED_DATA to their folder)', () => {
+describe.skipIf(!existsSync(data))('public data sets (set WATERSHED_DATA to their folder)', () => {
   test('8,000 tweets keep their ids and their texts', async () => {
     const path = 'tweets/fight-night.csv'
     const text = readFileSync(join(data, path), 'utf8')

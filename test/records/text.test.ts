@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
@@ -179,7 +179,7 @@ describe('nesting', () => {
 
 const data = process.env.WATERSHED_DATA
 
-test.skipIf(!data)(
+test.skipIf(!data || !existsSync(data))(
   'every valid document of JSONTestSuite is read as JSON.parse reads it (needs WATERSHED_DATA)',
   () => {
     const folder = join(data!, 'formats', 'json-accepted')
