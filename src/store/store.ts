@@ -31,7 +31,10 @@ export interface Store {
   locate(stream: string, place: LogPlace): Promise<number>
   /** Holds a batch, unseen by readers, for its owner's next `write` or `commit`, which names it or drops it. */
   stage(owner: Fence | OutsideWriter, chunk: number, bytes: Uint8Array): Promise<void>
-  /** Appends from outside any module, and drops the writer's chunks that it does not name. */
+  /**
+   * Appends from outside any module, and drops the writer's chunks that it does not name.
+   * With no `watermark`, it leaves a stream whose modules have all ended idle.
+   */
   write(write: OutsideWrite): Promise<WriteResult>
   /** Appends an end, if the head is still at `seq` and its last entry is not an end already. */
   end(stream: string, seq: number): Promise<void>

@@ -262,3 +262,13 @@ test('a write of no records makes its stream', async ({ lab, ws }) => {
   await ws.write('empty', [])
   expect(await lab.read('empty')).toEqual([])
 })
+
+test('a write to a stream whose source has ended holds no window open', async ({ lab }) => {
+  await lab.host(`export const live = defineStream({ name: 'live', time: 't', lateness: 0, idle: '1h' })
+    export const source = defineSource({ name: 'source', output: 'other', finite: true, time: 't', async *read() { yield { records: [{ t: 0 }] } } })
+    export const w = defineWindow({ name: 'w', input: [live, { stream: 'other', filter: { t: 0 } }], output: 'out', window: { size: '1s' }, ${COUNTING} })`)
+  await lab.settle()
+  await lab.feed('other', [{ note: 'by hand' }])
+  await lab.feed('live', [{ t: 500 }, { t: 1500 }])
+  expect(await lab.column('out')).toEqual([2])
+})

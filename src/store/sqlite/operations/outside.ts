@@ -1,7 +1,7 @@
 import type { OutsideWrite, WriteResult } from '../../store.js'
 import type { Connection } from '../connection.js'
 import { appendEntry, ensureLog, findLog } from './logs.js'
-import { appendEnd, OUTSIDE, restamp } from './producers.js'
+import { appendEnd, haveAllEnded, OUTSIDE, restamp } from './producers.js'
 import { wakeReaders } from './readers.js'
 import { bodyOf, dropAbandonedChunks, dropChunksOf } from './staging.js'
 
@@ -62,6 +62,8 @@ function appendBatches(
   }
   if (batches.length > 0) wakeReaders(db, stream)
   if (watermark !== undefined) setOutside(db, stream, 'active', watermark)
+  // The end of its modules no longer stands, and nothing else would tell readers not to wait for them.
+  else if (batches.length > 0 && haveAllEnded(db, stream)) appendEntry(db, stream, 'idle')
   // A write that was given up must not use up its key.
   if (idempotencyKey !== undefined && batches.length > 0) {
     db.run(

@@ -64,10 +64,14 @@ export function endProducer(db: Connection, module: string): Envelope[] {
   return placesOf(db, module).flatMap(({ stream }) => endIfAllEnded(db, stream) ?? [])
 }
 
-export function endIfAllEnded(db: Connection, stream: string): Envelope | undefined {
+/** Some modules write the stream, and all of them have ended. */
+export function haveAllEnded(db: Connection, stream: string): boolean {
   const modules = producersOf(db, stream).filter(({ module }) => module !== OUTSIDE)
-  if (modules.length === 0 || modules.some(({ status }) => status !== 'ended')) return undefined
-  return ensureLog(db, stream).ended ? undefined : appendEnd(db, stream)
+  return modules.length > 0 && modules.every(({ status }) => status === 'ended')
+}
+
+export function endIfAllEnded(db: Connection, stream: string): Envelope | undefined {
+  return haveAllEnded(db, stream) && !ensureLog(db, stream).ended ? appendEnd(db, stream) : undefined
 }
 
 export function appendEnd(db: Connection, stream: string): Envelope {
