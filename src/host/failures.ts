@@ -9,6 +9,8 @@ export interface Failure {
   /** Of the module as it was when it failed. One that has changed is started at once. */
   fingerprint: string
   message: string
+  /** The catalog says why, and a report that outlived a `resume` would mislead. */
+  halted: boolean
   waitMs: number
   retryAt: number
 }
@@ -16,5 +18,5 @@ export interface Failure {
 export function nextFailure(fingerprint: string, error: Error, previous: Failure | undefined, now: number): Failure {
   const waitMs = previous ? Math.min(2 * previous.waitMs, WAIT_MS_MAX) : FIRST_WAIT_MS
   const message = isOurs(error) || error.name === HALT ? error.message : (errorFor(error).stack ?? error.message)
-  return { fingerprint, message, waitMs, retryAt: now + waitMs }
+  return { fingerprint, message, halted: error.name === HALT, waitMs, retryAt: now + waitMs }
 }

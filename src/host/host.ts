@@ -140,6 +140,7 @@ export class Host implements RunOwner {
       }
     }
     for (const feed of feeds) feed.pump()
+    if (this.failures.has(step.fence.module)) this.reported()
     const held = this.backPressure.hold(step, outcome)
     // Any step may be the one that a held producer waits for, and one that writes nothing may leave a cycle quiet.
     const awaited =
@@ -181,7 +182,8 @@ export class Host implements RunOwner {
 
   private async beat(): Promise<void> {
     const { id, name, startedAt } = this
-    const names = new Set([...this.runs.keys(), ...this.failures.keys()])
+    const failed = [...this.failures].filter(([, { halted }]) => !halted).map(([module]) => module)
+    const names = new Set([...this.runs.keys(), ...failed])
     const modules = Object.fromEntries([...names].map((module) => [module, this.reportOn(module)]))
     const report: HostReport = { id, name, machine: MACHINE, pid: process.pid, startedAt, modules }
     if ((await this.store.heartbeat(report, limits.leaseMs)).stop) void this.stop()
@@ -189,7 +191,7 @@ export class Host implements RunOwner {
 
   private reportOn(module: string): ModuleReport {
     const run = this.runs.get(module)
-    if (run?.advanced) this.failures.delete(module)
+    if (run?.advanced || (run && this.failures.get(module)?.halted)) this.failures.delete(module)
     const report = run?.report() ?? { state: 'failed', inputRate: 0, outputRate: 0, waiting: false }
     const error = this.failures.get(module)?.message ?? this.committer.trouble
     return error === undefined ? report : { ...report, error }
@@ -205,7 +207,9 @@ export class Host implements RunOwner {
     const wanted = hosted.filter((spec) => !spec.paused && !isFinished(runtimeOf(spec.name)))
     const fingerprints = new Map(wanted.map((spec) => [spec.name, fingerprintOf(spec, view.catalog)]))
     for (const [module, failure] of this.failures) {
-      if (failure.fingerprint !== fingerprints.get(module)) this.failures.delete(module)
+      if (failure.fingerprint === fingerprints.get(module)) continue
+      this.failures.delete(module)
+      this.reported()
     }
     const going = new Set<string>()
     for (const [module, run] of this.runs) {

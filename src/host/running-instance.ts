@@ -109,8 +109,10 @@ export class RunningInstance {
           ? undefined
           : message.error && errorFrom(message.error),
       )
-    else if (message.type === 'ready') this.ready = true
-    else if (message.type === 'failing') {
+    else if (message.type === 'ready') {
+      this.ready = true
+      this.owner.reported()
+    } else if (message.type === 'failing') {
       this.failing = message.failing
       this.owner.reported()
     } else if (message.waiting !== this.waiting) {

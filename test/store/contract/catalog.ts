@@ -176,7 +176,7 @@ export function catalogContract(fresh: Fresh): void {
       producers: [{ module: 'a' }],
     })
     expect(await write(store, 'out', ['y'], 'key')).toEqual({ offset: 0, count: 1, repeated: false })
-    expect([await contentsOf(store), await contentsOf(store, 'other')]).toEqual([['y'], ['kept']])
+    expect([await contentsOf(store), await contentsOf(store, 'other')]).toEqual([['y', '<idle>'], ['kept']])
   })
 
   test('a reader can tell a cleared stream from the one that it was reading', async () => {
