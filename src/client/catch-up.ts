@@ -1,8 +1,8 @@
 import { inFlowOrder } from '../manager/graph.js'
-import type { ModuleSpec } from '../model/catalog.js'
+import { isCyclic, type ModuleSpec } from '../model/catalog.js'
 import { endReached, inputWatermark, lowestPosition } from '../model/progress.js'
 import { isFinished, type View } from '../store/store.js'
-import { headOf, runtimeOf } from './session.js'
+import { headOf, runtimeOf } from '../store/view.js'
 import { hasEnded, reportOf } from './status.js'
 
 /** Whether a source has ended since it was last started. */
@@ -56,7 +56,7 @@ export class CatchUp {
       this.done.add(spec.name)
     }
     // Around a cycle the wave must go again, until nothing comes back.
-    const cyclic = modules.some((spec) => spec.inputs.some((input) => input.feedback))
+    const cyclic = modules.some(isCyclic)
     const looping = modules.find((spec) => cyclic && spec.kind !== 'source' && !hasCaughtUp(view, spec, view))
     if (looping) {
       for (const spec of modules) if (spec.kind !== 'source') this.done.delete(spec.name)

@@ -3,8 +3,9 @@ import { timeReaderFor } from '../define/event-time.js'
 import { linkedCode } from '../host/code/stored.js'
 import { loadDefinitions, streamIn } from '../instance/load.js'
 import { afterRecord } from '../model/watermark.js'
+import { headOf } from '../store/view.js'
 import { Scan } from './scan.js'
-import { headOf, type Session } from './session.js'
+import type { Session } from './session.js'
 
 /** Gives a watermark to these streams if they were written before they had a `time`, or their windows would never close. */
 export async function setFirstWatermarks(session: Session, names: string[]): Promise<void> {

@@ -4,10 +4,11 @@ import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../mode
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Producer } from '../model/log.js'
 import type { View } from '../store/store.js'
+import { headOf, runtimeOf } from '../store/view.js'
 import { addFiles } from './add.js'
 import { hasCaughtUp, sourceHasEnded } from './catch-up.js'
 import { Scan } from './scan.js'
-import { headOf, runtimeOf, type Session } from './session.js'
+import type { Session } from './session.js'
 import { reportOf, statusOf } from './status.js'
 import type { ModuleFile, RunOptions, RunResult } from './types.js'
 

@@ -4,7 +4,7 @@ import { limits } from '../model/limits.js'
 import type { Entry, Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store } from '../store/store.js'
-import { headOf } from './session.js'
+import { headOf } from '../store/view.js'
 
 /** The rows of one entry that a reader asked for. */
 export interface Found {

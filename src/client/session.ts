@@ -2,8 +2,7 @@ import type { Host } from '../host/host.js'
 import { viewOf } from '../host/machine.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
-import type { Head } from '../model/log.js'
-import type { CatalogChange, ModuleRuntime, Store, View } from '../store/store.js'
+import type { CatalogChange, Store, View } from '../store/store.js'
 
 /** Leases lapse and processes die without any write to the store. */
 const LOOK_AGAIN_MS = 250
@@ -92,23 +91,4 @@ export function specOf(view: View, module: string): ModuleSpec {
       modules.map((each) => each.name),
     ) || ' "watershed modules" lists them.'
   throw new UsageError(`There is no module "${module}".${hint}`)
-}
-
-export function runtimeOf(view: View, module: string): ModuleRuntime | undefined {
-  return view.modules.find((each) => each.name === module)
-}
-
-/** An empty one for a stream that the store has not heard of. */
-export function headOf(view: View, stream: string): Head {
-  const empty = {
-    seq: 0,
-    offset: 0,
-    firstSeq: 0,
-    firstOffset: 0,
-    bytes: 0,
-    ended: false,
-    storedAt: null,
-    watermark: null,
-  }
-  return view.heads.find((head) => head.stream === stream) ?? { stream, ...empty, producers: [], outside: null }
 }

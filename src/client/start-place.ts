@@ -5,7 +5,7 @@ import { UsageError } from '../model/errors.js'
 import { BEGINNING, type Head, type Position } from '../model/log.js'
 import { combine } from '../model/watermark.js'
 import type { Store, View } from '../store/store.js'
-import { headOf } from './session.js'
+import { headOf } from '../store/view.js'
 
 export type StartPlace = Pick<InputSpec, 'start' | 'startAt'>
 

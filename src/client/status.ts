@@ -6,7 +6,7 @@ import { lowestPosition } from '../model/progress.js'
 import { combine } from '../model/watermark.js'
 import { parse } from '../records/text.js'
 import { isFinished, type View } from '../store/store.js'
-import { headOf, runtimeOf } from './session.js'
+import { headOf, runtimeOf } from '../store/view.js'
 import type { ModuleStatus, Status } from './types.js'
 
 export function statusOf(view: View): Status {

@@ -4,7 +4,7 @@ import { WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store, View } from '../store/store.js'
-import { headOf } from './session.js'
+import { headOf } from '../store/view.js'
 import type { StreamStatus } from './types.js'
 
 const SAMPLE_PLACES = 8

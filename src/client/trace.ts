@@ -1,6 +1,7 @@
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Store, View } from '../store/store.js'
-import { headOf, type Session } from './session.js'
+import { headOf } from '../store/view.js'
+import type { Session } from './session.js'
 import { causeOf } from './trace/cause.js'
 import { recordAt, type Spot } from './trace/spot.js'
 import type { TraceStep } from './trace/types.js'

@@ -13,7 +13,8 @@ import { BatchBuilder } from '../records/batch/builder.js'
 import type { Origin } from '../records/batch/format.js'
 import { isPlainObject } from '../records/record.js'
 import type { OutsideWrite, View, WriteResult } from '../store/store.js'
-import { headOf, type Session } from './session.js'
+import { headOf } from '../store/view.js'
+import type { Session } from './session.js'
 import type { WriteOptions } from './types.js'
 
 const OUTSIDE: Origin = { kind: 'outside' }

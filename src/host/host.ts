@@ -3,12 +3,13 @@ import { hostname } from 'node:os'
 import { newGate } from '../instance/calls/rate-gate.js'
 import { HALT } from '../instance/protocol.js'
 import type { Reader } from '../manager/retention.js'
-import type { ModuleSpec } from '../model/catalog.js'
+import { isCyclic, type ModuleSpec } from '../model/catalog.js'
 import { type Clock, systemClock } from '../model/clock.js'
 import type { HostReport, ModuleReport } from '../model/host.js'
 import { limits } from '../model/limits.js'
 import type { Step } from '../model/step.js'
 import { isFinished, type Outcome, type Store } from '../store/store.js'
+import { runtimeOf } from '../store/view.js'
 import { linkedCode } from './code/stored.js'
 import { Committer } from './committer.js'
 import { CrashNotes } from './crash-notes.js'
@@ -46,10 +47,6 @@ const PULSES_PER_SWEEP = 2
 
 function logToStderr(message: string): void {
   process.stderr.write(`[watershed] ${message}\n`)
-}
-
-function isCyclic({ inputs }: ModuleSpec): boolean {
-  return inputs.some((input) => input.feedback)
 }
 
 /** Makes what runs in this process match the catalog, for as long as it is up. */
@@ -202,9 +199,8 @@ export class Host implements RunOwner {
     if (view.hosts.some((host) => host.id === this.id && host.stopRequested)) void this.stop()
     if (this.stopping) return
     const { only } = this.settings
-    const runtimeOf = (module: string) => view.modules.find((each) => each.name === module)!
     const hosted = view.catalog.modules.filter((spec) => only?.includes(spec.name) ?? true)
-    const wanted = hosted.filter((spec) => !spec.paused && !isFinished(runtimeOf(spec.name)))
+    const wanted = hosted.filter((spec) => !spec.paused && !isFinished(runtimeOf(view, spec.name)!))
     const fingerprints = new Map(wanted.map((spec) => [spec.name, fingerprintOf(spec, view.catalog)]))
     for (const [module, failure] of this.failures) {
       if (failure.fingerprint === fingerprints.get(module)) continue
@@ -214,7 +210,7 @@ export class Host implements RunOwner {
     const going = new Set<string>()
     for (const [module, run] of this.runs) {
       const current = run.fingerprint === fingerprints.get(module)
-      if (!current || (run.epoch !== undefined && run.epoch !== runtimeOf(module).epoch)) run.stop()
+      if (!current || (run.epoch !== undefined && run.epoch !== runtimeOf(view, module)!.epoch)) run.stop()
       else going.add(module)
       for (const feed of run.feeds) for (const head of view.heads) feed.grown(head.stream, head.seq)
       if (!awaitsTable(run.spec, hosted, view)) run.tablesLoaded()
@@ -225,7 +221,7 @@ export class Host implements RunOwner {
     this.backPressure.review(view, hosted, going)
     const live = view.hosts.some((host) => host.id === this.id)
     for (const spec of live ? wanted : []) {
-      const free = !this.runs.has(spec.name) && (runtimeOf(spec.name).host ?? this.id) === this.id
+      const free = !this.runs.has(spec.name) && (runtimeOf(view, spec.name)!.host ?? this.id) === this.id
       if (!free || (this.failures.get(spec.name)?.retryAt ?? 0) > this.clock.now()) continue
       if (this.crashNotes?.mayStart(spec.name) === false) continue
       // Whether a table is whole shows only in the next view, once its source has been claimed and woken.

@@ -2,6 +2,7 @@ import { isSureToEnd, producersOf } from '../manager/graph.js'
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { endReached, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
+import { headOf, runtimeOf } from '../store/view.js'
 
 /** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
 export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
@@ -12,7 +13,7 @@ export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
 
 export function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View): boolean {
   return tablesOf(spec, hosted).some(({ stream }) => {
-    const { producers = [] } = view.heads.find((head) => head.stream === stream) ?? {}
+    const { producers } = headOf(view, stream)
     return producers.some(({ module, status }) => status !== 'ended' && hosted.some((each) => each.name === module))
   })
 }
@@ -20,34 +21,32 @@ export function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View):
 /** Whether all that leads to a module has ended, or is running with nothing to do. Paused or crashed is not quiet. */
 export function isQuietUpstream(spec: ModuleSpec, view: View): boolean {
   const upstream = new Set([spec])
-  const headOf = (stream: string) => view.heads.find((head) => head.stream === stream)!
   for (const module of upstream) {
     for (const { stream, feedback } of module.inputs) {
       for (const producer of feedback ? [] : producersOf(stream, view.catalog.modules)) {
-        if (headOf(stream).producers.some((each) => each.module === producer.name && each.status !== 'ended'))
+        if (headOf(view, stream).producers.some((each) => each.module === producer.name && each.status !== 'ended'))
           upstream.add(producer)
       }
     }
   }
   upstream.delete(spec)
   return [...upstream].every(({ name, kind, inputs }) => {
-    const { host, instances } = view.modules.find((each) => each.name === name)!
+    const { host, instances } = runtimeOf(view, name)!
     const report = view.hosts.find(({ id }) => id === host)?.modules[name]
     if (report?.state !== 'running' || report.error !== undefined) return false
     return kind === 'source'
       ? report.waiting
-      : inputs.every((input) => lowestPosition(input, instances).offset >= headOf(input.stream).offset)
+      : inputs.every((input) => lowestPosition(input, instances).offset >= headOf(view, input.stream).offset)
   })
 }
 
 /** The mark of the end at which a module's inputs stand, if nothing is on its way round to its `feedback` inputs. */
 export function quietMarkOf(spec: ModuleSpec, view: View): number | undefined {
-  const headOf = (stream: string) => view.heads.find((head) => head.stream === stream)!
-  const instancesOf = ({ name }: ModuleSpec) => view.modules.find((each) => each.name === name)!.instances
+  const instancesOf = ({ name }: ModuleSpec) => runtimeOf(view, name)!.instances
   const feeding = new Set([spec])
   for (const module of feeding) {
     for (const input of module.inputs) {
-      if (lowestPosition(input, instancesOf(module)).offset < headOf(input.stream).offset) return undefined
+      if (lowestPosition(input, instancesOf(module)).offset < headOf(view, input.stream).offset) return undefined
       if (module === spec && !input.feedback) continue
       for (const producer of producersOf(input.stream, view.catalog.modules)) feeding.add(producer)
     }

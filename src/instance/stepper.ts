@@ -1,5 +1,6 @@
 import { getHeapStatistics } from 'node:v8'
 import type { Processor } from '../define/registry.js'
+import { isCyclic } from '../model/catalog.js'
 import { ValueError, WatershedError } from '../model/errors.js'
 import { Barriers } from './calls/barriers.js'
 import type { Surroundings } from './calls/call.js'
@@ -40,7 +41,7 @@ export class Stepper {
     this.link = link
     this.outbox = outbox
     this.table = surroundings.table
-    const cyclic = spec.inputs.some((input) => input.feedback)
+    const cyclic = isCyclic(spec)
     this.tracker = new Tracker(spec, progress, (mark) => !cyclic || mark <= link.quietMark)
     this.inbox = new Inbox(definition, run, this.tracker)
     this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)

@@ -135,3 +135,7 @@ export function timeInputsOf({ inputs }: Pick<ModuleSpec, 'inputs'>): InputSpec[
   const dealt = forward.filter((input) => input.policy !== 'broadcast')
   return dealt.length > 0 ? dealt : forward
 }
+
+export function isCyclic({ inputs }: ModuleSpec): boolean {
+  return inputs.some((input) => input.feedback)
+}

@@ -1,6 +1,6 @@
 import { reportOf } from '../../model/errors.js'
 import type { Store, View } from '../../store/store.js'
-import { headOf } from '../session.js'
+import { headOf } from '../../store/view.js'
 import { KeyReader } from './key-reader.js'
 import { findMember } from './member.js'
 import { announcementAt, recordAt, type Spot } from './spot.js'

@@ -3,7 +3,7 @@ import { limits } from '../../model/limits.js'
 import type { Entry } from '../../model/log.js'
 import { Batch } from '../../records/batch/reader.js'
 import type { Store, View } from '../../store/store.js'
-import { headOf, runtimeOf } from '../session.js'
+import { headOf, runtimeOf } from '../../store/view.js'
 import type { KeyReader } from './key-reader.js'
 import { type Spot, spotIn } from './spot.js'
 

@@ -3,6 +3,7 @@ import { holdsBack, type Written } from '../../manager/lag.js'
 import type { ModuleSpec } from '../../model/catalog.js'
 import type { Step } from '../../model/step.js'
 import type { Outcome, View } from '../../store/store.js'
+import { runtimeOf } from '../../store/view.js'
 import { awaitsTable } from '../upstream.js'
 
 interface Hold {
@@ -16,7 +17,7 @@ export function laggardIn(view: View, hosted: readonly ModuleSpec[], written: Wr
   const maxLag = maxLagOf(view, written.stream)
   if (maxLag === undefined) return undefined
   return consumersOf(written.stream, hosted).find((spec) => {
-    const { instances, terminated } = view.modules.find(({ name }) => name === spec.name)!
+    const { instances, terminated } = runtimeOf(view, spec.name)!
     const consumer = { spec, instances, awaitsTable: !spec.paused && awaitsTable(spec, [...hosted], view) }
     return !terminated && holdsBack(consumer, written, maxLag, view.catalog.modules)
   })?.name

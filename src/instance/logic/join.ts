@@ -6,6 +6,7 @@ import { CallContext } from '../calls/context.js'
 import type { Cell } from '../state/cell.js'
 import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
+import { firstPast } from './search.js'
 
 interface Kept {
   time: number
@@ -48,7 +49,10 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       for (let near = index - 1; near <= index + 1; near++) {
         const cell = call.cell!.parts?.get(near)
         const others = (cell?.state as Bucket | undefined)?.sides[1 - side] ?? []
-        const matching = others.slice(firstFrom(others, time - within), firstFrom(others, time + within, true))
+        const matching = others.slice(
+          firstPast(others, (other) => other.time >= time - within),
+          firstPast(others, (other) => other.time > time + within),
+        )
         if (matching.some((other) => other.alone)) {
           guard.save(cell!)
           for (const other of matching) other.alone = false
@@ -61,7 +65,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       const bucket = own.state as Bucket
       const kept = bucket.sides[side]!
       const alone = side === LEFT && pairs.length === 0 && definition.unmatched !== undefined
-      const place = firstFrom(kept, time, true)
+      const place = firstPast(kept, (each) => each.time > time)
       kept.splice(place, 0, { time, offset: call.number, record, alone })
       if (alone) bucket.aloneFrom = Math.min(bucket.aloneFrom, place)
       // A timer that has become too early only finds nothing to do, and is set again.
@@ -107,15 +111,4 @@ function firstAlone({ state }: Cell): Kept | undefined {
   const left = bucket.sides[LEFT]
   while (left[bucket.aloneFrom]?.alone === false) bucket.aloneFrom++
   return left[bucket.aloneFrom]
-}
-
-/** The index of the first that is at `time` or later; with `past`, later. */
-function firstFrom(side: Kept[], time: number, past = false): number {
-  let low = 0
-  for (let high = side.length; low < high; ) {
-    const middle = (low + high) >>> 1
-    if (past ? side[middle]!.time > time : side[middle]!.time >= time) high = middle
-    else low = middle + 1
-  }
-  return low
 }

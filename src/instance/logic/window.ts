@@ -6,6 +6,7 @@ import { CallContext } from '../calls/context.js'
 import type { Cell } from '../state/cell.js'
 import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
+import { firstPast } from './search.js'
 
 /** An open session, or an open count window. */
 interface Open {
@@ -88,7 +89,7 @@ function sessionHooks(definition: WindowDefinition, gap: number): Hooks {
       const cell = call.cell!
       if (cell.state === undefined) cell.hold([])
       const sessions = cell.state as Open[]
-      const first = firstEndingAfter(sessions, time)
+      const first = firstPast(sessions, ({ end }) => end > time)
       let past = first
       while (past < sessions.length && sessions[past]!.start < time + gap) past++
       const [earlier, later] = sessions.slice(first, past)
@@ -109,16 +110,6 @@ function sessionHooks(definition: WindowDefinition, gap: number): Hooks {
       if (ended) closeUntil(table, cell.slot, end)
     },
   }
-}
-
-function firstEndingAfter(sessions: Open[], time: number): number {
-  let low = 0
-  for (let high = sessions.length; low < high; ) {
-    const middle = (low + high) >>> 1
-    if (sessions[middle]!.end > time) high = middle
-    else low = middle + 1
-  }
-  return low
 }
 
 interface Counted {
