@@ -15,6 +15,11 @@ export class ValueError extends WatershedError {
   override name = 'ValueError'
 }
 
+/** The store's server does not answer, or cannot take the call for now. A write may have happened or not. */
+export class Unreachable extends WatershedError {
+  override name = 'Unreachable'
+}
+
 /** An error as plain data, for dead letters and for crossing threads. */
 export interface ErrorReport {
   name: string
@@ -34,7 +39,7 @@ export function reportOf(thrown: unknown): ErrorReport {
   }
 }
 
-const KINDS = new Map([WatershedError, UsageError, ValueError].map((kind) => [kind.name, kind]))
+const KINDS = new Map([WatershedError, UsageError, ValueError, Unreachable].map((kind) => [kind.name, kind]))
 
 /** By name, since an error loses its class between threads. */
 export function isOurs(error: Error): boolean {
