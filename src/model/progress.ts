@@ -46,7 +46,7 @@ export function mergeGroups(groups: readonly SlotGroup[]): SlotGroup[] {
   for (const group of groups) {
     if (group.slots.length === 0) continue
     const places = Object.entries(group.positions).map(([input, { seq, row }]) => `${input} ${seq} ${row}`)
-    const place = `${group.endMark} ${group.watermark} ${places.sort()}`
+    const place = `${group.endMark} ${group.watermark} ${group.finished} ${places.sort()}`
     const slots = [...(merged.get(place)?.slots ?? []), ...group.slots]
     merged.set(place, { ...group, slots: slots.sort((a, b) => a - b) })
   }

@@ -10,6 +10,8 @@ export interface SlotGroup {
   endMark: number
   /** Every event timer of these slots up to here has fired. */
   watermark: number | null
+  /** The module was terminated, and these slots have done their last work. */
+  finished?: true
 }
 
 /** Where an instance stands. Plain JSON, stored as it is. */
@@ -29,6 +31,8 @@ export interface Progress {
   failures?: [number, number]
   /** The module was terminated, and this instance has done its last work. */
   finished: boolean
+  /** Others' slots whose state it has loaded, so that they can be handed to it. */
+  prepared?: Slot[]
   /** How much of its input a source has read, in any unit, if it knows. */
   fraction?: { done: number; total: number }
 }
@@ -64,6 +68,13 @@ export interface Snapshot {
   chunks: Uint8Array[]
 }
 
+/** Slots that an instance has let go of, and where they stood. */
+export interface Handover {
+  /** The rank of their new owner. */
+  to: number
+  progress: Progress
+}
+
 /** All that an instance did since its previous step. It is committed whole or not at all. */
 export interface Step {
   fence: Fence
@@ -78,6 +89,16 @@ export interface Step {
   snapshots: Snapshot[]
   /** The instance's own value, when it changed: broadcast state, a source's position or a sink's checkpoint. */
   local?: Uint8Array
+  /** Their slots are no longer in `progress`. */
+  handovers?: Handover[]
+  /** The ids of handovers whose slots are in `progress` from now on. */
+  adopts?: number[]
+}
+
+/** How much of a module's state had been stored at some moment. Only the store can read it. */
+export interface StateMark {
+  next: number
+  ends: Record<number, number>
 }
 
 /** The committed state of some slots: snapshots first, then deltas in order. */

@@ -1,31 +1,25 @@
 import { UsageError } from '../model/errors.js'
-import { openSqliteStore } from './sqlite/sqlite-store.js'
-import type { RestorePlan, Store } from './store.js'
+import type { Backend } from './backend.js'
+import { LedgerStore } from './ledger/ledger-store.js'
+import { kindOf } from './location.js'
+import type { Store } from './store.js'
 
-// Two letters at least, so that a Windows drive is not taken for a scheme. `jdbc:postgresql://` has two schemes.
-const URL_START = /^\s*(?:[a-z][a-z\d+.-]+:)+\/\//i
-
-/** Opens the store in a folder, and makes it first unless `create` is false. */
+/** Opens the store in a folder or at a URL, and makes it first unless `create` is false. */
 export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Store> {
-  checkLocation(location)
-  return openSqliteStore(location, { create: options.create ?? true })
+  return new LedgerStore(await openBackend(location, options))
 }
 
-/** Makes a store from a file that `Store.backup` wrote. */
-export async function restoreStore(file: string, location: string, plan: RestorePlan): Promise<void> {
-  checkLocation(location)
-  const { restoreSqliteStore } = await import('./sqlite/restore.js')
-  return restoreSqliteStore(file, location, plan)
-}
-
-function checkLocation(location: string): void {
+/** Each driver is loaded only when it is used. */
+export async function openBackend(location: string, { create = true }: { create?: boolean } = {}): Promise<Backend> {
   if (typeof location !== 'string' || location.trim() === '' || location.includes('\0')) {
-    throw new UsageError('The location of a store must be the path of a folder, such as ".watershed".')
+    throw new UsageError('The location of a store must be a folder, such as ".watershed", or the URL of a database.')
   }
-  if (URL_START.test(location)) {
-    // The URL may hold a password, so no part of it is shown.
-    throw new UsageError(
-      'The store is given as a URL, but only SQLite stores are supported. Give the path of a folder, such as ".watershed".',
-    )
+  switch (kindOf(location)) {
+    case 'folder':
+      return (await import('./sqlite/backend.js')).openSqliteBackend(location, { create })
+    case 'postgres':
+      return (await import('./postgres/backend.js')).openPostgresBackend(location.trim(), { create })
+    case 'mongodb':
+      return (await import('./mongodb/backend.js')).openMongoBackend(location.trim(), { create })
   }
 }

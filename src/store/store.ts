@@ -1,17 +1,31 @@
 import type { Catalog, ModuleSpec, StreamSpec } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
 import type { Entry, Head } from '../model/log.js'
+import type { ModuleRuntime, Placement } from '../model/placement.js'
 import type { Slot } from '../model/slots.js'
-import type { Fence, Progress, Step, StoredState } from '../model/step.js'
+import type { Fence, Progress, StateMark, Step, StoredState } from '../model/step.js'
+import type { Backend } from './backend.js'
 
 /**
- * The only thing that hosts and clients share. Each call is atomic, each write is durable before it resolves,
- * and calls on one store object take effect in the order they were made.
- * Bytes that are passed in stay the caller's, untouched; bytes that come out are the caller's own.
+ * The only thing that hosts and clients share. Each call is atomic, and each write is durable before it resolves.
+ * The writes of one store object take effect in the order they were made, but for `heartbeat`, which waits for none.
+ * Bytes that are passed in must stay as they are until the call settles. Bytes that come out are the caller's own;
+ * a view's parts are shared, and must not be changed.
+ *
+ * A call that cannot reach the database throws `Unreachable`. Only `write`, `changeCatalog` and an outside writer's
+ * `stage`, which their callers could not safely repeat, first keep trying for a while, and never land twice.
  */
 export interface Store {
-  /** The catalog, heads, instances and hosts at one moment. */
-  view(): Promise<View>
+  /** Hosts on other machines can reach it. */
+  readonly remote: boolean
+  /** How far the store's clock is ahead of this machine's, as of the last call. */
+  readonly skewMs: number
+
+  /**
+   * The catalog, heads, instances and hosts at one moment, after this object's earlier writes.
+   * A hurried one does not wait for those, and its hosts' reports may be a moment old.
+   */
+  view(options?: { hurried?: boolean }): Promise<View>
   /**
    * False, with nothing changed, if the catalog's version is no longer `change.version`, or if an input that is new
    * or reset would start at an entry that has been trimmed.
@@ -47,31 +61,44 @@ export interface Store {
    */
   trim(stream: string, seq: number, catalogVersion: number): Promise<boolean>
   /**
-   * Forgets a bounded number of old idempotency keys, and gives a bounded amount of unused space back to the disk.
-   * True if a further call would do more.
+   * Forgets a bounded number of old idempotency keys, deletes a bounded amount of what is no longer used, and gives
+   * space back to the disk. True if a further call would do more.
    */
-  tidy(keys: ExpiredKeys): Promise<boolean>
-  /** Copies the store as it is at one moment to a private file, while other calls go on. Resolves to its size. */
-  backup(file: string, options: { overwrite: boolean }): Promise<number>
+  tidy(expired: Expired): Promise<boolean>
+  /**
+   * Copies the store as it is at one moment, without its hosts, while other calls go on.
+   * The copy replaces all that the target held, in one last commit.
+   */
+  copyTo(target: Backend): Promise<void>
+  /** Who wrote each of these streams, and where it lies. */
+  spreadOf(streams: string[]): Promise<Spread[]>
 
   /**
-   * Gives all of a module's instances to a host under one new epoch, which no earlier claim in this store has had.
-   * Their step numbers start again and their staged chunks go. A source becomes an active producer, unless terminated.
-   * False, with nothing changed, if the catalog's version differs, the module is unknown, the host is not live,
-   * or another live host has the module.
+   * Says where modules' instances and slots should be. If none of a module's instances is claimed, its slots are dealt
+   * at once, to `count` instances. Otherwise ranks are added with no slots, as copies of the furthest, and slots move
+   * only by steps. False, with nothing changed, if the catalog's version differs, or a rank that would go is claimed
+   * or has slots.
    */
-  claim(module: string, host: string, catalogVersion: number): Promise<Claim | false>
-  /** Replaces the module's instances, by rank. False, with nothing changed, if the claim is no longer the latest. */
-  assign(module: string, epoch: number, instances: StoredInstance[]): Promise<boolean>
+  place(placements: [module: string, Placement][], catalogVersion: number): Promise<boolean>
+  /**
+   * Gives an instance, with all slots that are on their way to it, to a host under a new epoch, which no earlier claim
+   * in this store has had. Its step numbers start again. A source becomes an active producer, unless terminated.
+   * False, with nothing changed, if the catalog's version differs, the instance is not placed on that host, another
+   * host has it, or another instance of the module is claimed with another `build`.
+   */
+  claim(request: ClaimRequest): Promise<Claim | false>
   /** Gives up a claim, if it is the latest. Nothing more commits under it, and the module is no longer idle. */
-  release(module: string, epoch: number): Promise<void>
-  loadState(module: string, slots: readonly Slot[]): Promise<StoredState>
+  release(fence: Fence): Promise<void>
+  /** With `since`, only what an earlier load of these slots did not give. A snapshot then replaces all of its slot. */
+  loadState(module: string, slots: readonly Slot[], since?: StateMark): Promise<StoredState & { mark: StateMark }>
   /** The committed `local` of one instance. */
   loadLocal(module: string, rank: number): Promise<Uint8Array | undefined>
   /**
    * Commits steps, in order, in one transaction, with an outcome for each.
    *
-   * A step holds only if its epoch is current and its number is the instance's next. After its appends:
+   * A step holds only if its epoch is current and its number is the instance's next. Its `handovers` wait with their
+   * new owners, or with the giver if there is no such rank, and count as instances until a step `adopts` them.
+   * An instance with no slots, unless it is a source's, does not count. After its appends:
    * - those who read the streams that got records are woken: see below;
    * - its instances' watermarks and statuses become the module's, by `combineInstances`;
    * - it ends when that status is `ended`, when the last of its instances has `finished`, and for a moment when the
@@ -87,15 +114,15 @@ export interface Store {
    */
   commit(steps: Step[]): Promise<Outcome[]>
 
-  /** Makes or renews a host's lease. `stop` is true once someone has called `requestStop` for it. */
-  heartbeat(host: HostReport, leaseMs: number): Promise<{ stop: boolean }>
+  /** Makes or renews a host's lease. A host that is new, or was made to leave, joins as the youngest. */
+  heartbeat(host: HostReport, leaseMs: number): Promise<void>
   requestStop(host: string): Promise<void>
   /** Forgets a host and releases its claims. */
   leave(host: string): Promise<void>
 
   /**
-   * Calls back soon after any other store object changes anything, and after this one changes the catalog,
-   * writes, ends, idles, commits, releases, leaves or requests a stop. Calls may be merged. Returns a way to stop.
+   * Calls back soon after this or another store object changes anything but a lease. Calls may be merged.
+   * Returns a way to stop.
    */
   watch(listener: (change: { outside: boolean }) => void): () => void
   close(): Promise<void>
@@ -109,10 +136,19 @@ export type LogPlace =
   /** The last entry from which on there are at least so many bytes, or else the oldest. */
   | { lastBytes: number }
 
-export interface ExpiredKeys {
+export interface Expired {
+  /** For idempotency keys. Those of the streams in `except` stay. */
   storedBefore: number
-  /** The keys of these streams stay. */
   except: string[]
+  /** Replaced state and code stay so long, for those who are reading them. */
+  graceMs: number
+}
+
+export interface Spread {
+  /** Records ever written, by the host's name. Hosts that are long gone are summed under ''. */
+  hosts: [name: string, records: number][]
+  /** Records kept, by shard, if the database has shards. */
+  shards?: Record<string, number>
 }
 
 export interface RestorePlan {
@@ -130,24 +166,12 @@ export interface View {
   heads: Head[]
   /** One for each module of the catalog. By name. */
   modules: ModuleRuntime[]
-  /** Those whose lease holds. */
+  /** Those whose lease holds, in the order they joined. The first is the manager. */
   hosts: (HostReport & { stopRequested: boolean })[]
-}
-
-export interface ModuleRuntime {
-  name: string
-  /** The live host that has claimed it. */
-  host: string | null
-  /** Of the latest claim; 0 with none in force. */
+  /** The ids of hosts whose lease has lapsed. They keep their claims until they are made to `leave`. */
+  lapsed: string[]
+  /** The latest epoch that has been given out. */
   epoch: number
-  terminated: boolean
-  /** By rank; none before the first `assign`. */
-  instances: Progress[]
-}
-
-/** It was terminated, and all its instances have done their last work. */
-export function isFinished({ terminated, instances }: ModuleRuntime): boolean {
-  return terminated && instances.every((progress) => progress.finished)
 }
 
 export interface CatalogChange {
@@ -156,15 +180,15 @@ export interface CatalogChange {
   code?: Record<string, Uint8Array>
   /**
    * Added or replaced. Each is registered as a producer of `producedBy(module)`, active where it is new,
-   * and is taken off other streams. Its claim stays in force: the host hands over at a commit.
+   * and is taken off other streams. Its claims stay in force: hosts hand over at a commit.
    */
   modules?: ModuleSpec[]
   streams?: StreamSpec[]
-  /** These lose their claim, instances, state and place as producers. Their streams stay, and one left with none is idle. */
+  /** These lose their placement, instances, state and place as producers. Their streams stay, and one left with none is idle. */
   remove?: string[]
-  /** These lose their claim, instances, state, passed end mark and termination, and are active producers again. */
+  /** These lose their placement, instances, state, passed end mark and termination, and are active producers again. */
   reset?: string[]
-  /** These are no longer terminated nor `finished`, lose their claim, and are active producers again. */
+  /** These are no longer terminated nor `finished`, lose their claims, and are active producers again. */
   revive?: string[]
   /** These streams lose all entries, and their heads start again from 0, with one more in `clears`. */
   clear?: string[]
@@ -192,15 +216,22 @@ export interface WriteResult {
   repeated: boolean
 }
 
-export interface StoredInstance {
-  progress: Progress
-  local?: Uint8Array
+export interface ClaimRequest {
+  module: string
+  rank: number
+  host: string
+  catalogVersion: number
+  /** Names the code and settings that it will run with. */
+  build: string
+  /** Becomes the module's `home`. */
+  home?: string
 }
 
 export interface Claim {
   epoch: number
   terminated: boolean
-  instances: StoredInstance[]
+  progress: Progress
+  local: Uint8Array | undefined
 }
 
 export type Outcome =

@@ -1,5 +1,6 @@
 import type { Head } from '../model/log.js'
-import type { ModuleRuntime, View } from './store.js'
+import type { ModuleRuntime } from '../model/placement.js'
+import type { View } from './store.js'
 
 export function runtimeOf(view: View, module: string): ModuleRuntime | undefined {
   return view.modules.find((each) => each.name === module)

@@ -1,0 +1,233 @@
+import { type Clock, systemClock } from '../../model/clock.js'
+import { WatershedError } from '../../model/errors.js'
+import type { HostReport } from '../../model/host.js'
+import type { Entry } from '../../model/log.js'
+import type { Placement } from '../../model/placement.js'
+import type { Slot } from '../../model/slots.js'
+import type { Fence, StateMark, Step } from '../../model/step.js'
+import type { Backend } from '../backend.js'
+import { patiently } from '../patience.js'
+import type {
+  CatalogChange,
+  Claim,
+  ClaimRequest,
+  Expired,
+  LogPlace,
+  Outcome,
+  OutsideWrite,
+  OutsideWriter,
+  Spread,
+  Store,
+  View,
+  WriteResult,
+} from '../store.js'
+import { copy } from './copy.js'
+import type { Draft } from './draft.js'
+import { Ledger } from './ledger.js'
+import { loadState } from './load-state.js'
+import { locate, read, readValue } from './reading.js'
+import { changeCatalog } from './rules/catalog.js'
+import { claim, release } from './rules/claims.js'
+import { commitStep } from './rules/commit.js'
+import { join, leave, requestStop } from './rules/hosts.js'
+import { appendBatches, earlierResultOf, end, idle } from './rules/outside.js'
+import { place } from './rules/placement.js'
+import { talliesOf } from './rules/tallies.js'
+import { Staging } from './staging.js'
+import { instanceName } from './tables.js'
+import { tidy, trim } from './upkeep.js'
+import { leaseIdOf, Viewer } from './viewer.js'
+
+/** A store on any backend, which it closes when it is closed. */
+export class LedgerStore implements Store {
+  private readonly ledger: Ledger
+  private readonly staging: Staging
+  private readonly viewer: Viewer
+  private readonly calls = new Set<Promise<unknown>>()
+  /** Writes wait for the chunks that were staged before them. */
+  private staged: Promise<unknown> = Promise.resolve()
+  private closed: Promise<void> | undefined
+
+  constructor(
+    private readonly backend: Backend,
+    clock: Clock = systemClock,
+  ) {
+    this.ledger = new Ledger(backend, clock)
+    this.staging = new Staging(this.ledger)
+    this.viewer = new Viewer(this.ledger)
+  }
+
+  get remote(): boolean {
+    return this.backend.remote
+  }
+
+  get skewMs(): number {
+    return this.ledger.time.skewMs
+  }
+
+  view({ hurried = false } = {}): Promise<View> {
+    return this.call(() => this.viewer.view(hurried))
+  }
+
+  changeCatalog(change: CatalogChange): Promise<boolean> {
+    return this.change((draft) => changeCatalog(draft, change), true)
+  }
+
+  code(hash: string): Promise<Uint8Array | undefined> {
+    return this.afterLook(() => readValue(this.ledger, (rows) => rows.get('code', hash), "A module's code"))
+  }
+
+  read(stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]> {
+    return this.call(() => read(this.ledger, stream, seq, bytesMax, clears))
+  }
+
+  locate(stream: string, at: LogPlace): Promise<number> {
+    return this.call(() => locate(this.ledger, stream, at))
+  }
+
+  stage(owner: Fence | OutsideWriter, chunk: number, bytes: Uint8Array): Promise<void> {
+    return this.call(() => {
+      const stage = (): Promise<void> => this.staging.stage(owner, chunk, bytes)
+      const done = 'writer' in owner ? patiently(this.ledger.clock, stage) : stage()
+      this.staged = Promise.allSettled([this.staged, done]).then(() => {})
+      return done
+    })
+  }
+
+  write(write: OutsideWrite): Promise<WriteResult> {
+    return this.call(async () => {
+      const { staged } = this
+      const result = await this.ledger.change(async (draft) => {
+        if (write.batches.some(({ batch }) => typeof batch === 'number')) await staged
+        return (await earlierResultOf(draft, this.backend, write)) ?? appendBatches(draft, write, this.staging.bodies())
+      }, true)
+      await this.staging.drop(write)
+      return result
+    })
+  }
+
+  end(stream: string, seq: number): Promise<void> {
+    return this.change((draft) => end(draft, stream, seq))
+  }
+
+  idle(stream: string, setAt: number | null, watermark: number | null): Promise<void> {
+    return this.change((draft) => idle(draft, stream, setAt, watermark))
+  }
+
+  trim(stream: string, seq: number, catalogVersion: number): Promise<boolean> {
+    return this.call(() => trim(this.ledger, stream, seq, catalogVersion))
+  }
+
+  tidy(expired: Expired): Promise<boolean> {
+    return this.call(() => tidy(this.ledger, expired))
+  }
+
+  copyTo(target: Backend): Promise<void> {
+    return this.call(() => copy(this.ledger, new Ledger(target, this.ledger.clock)))
+  }
+
+  spreadOf(streams: string[]): Promise<Spread[]> {
+    return this.afterLook(async () => {
+      const rows = this.ledger.replica.copy()
+      const logs = streams.flatMap((stream) => rows.get('logs', stream) ?? [])
+      const shards = await this.backend.shards?.(logs.map((log) => rows.shelves.entries(log)))
+      return streams.map((stream) => {
+        const log = rows.get('logs', stream)
+        if (!log) return { hosts: [] }
+        const hosts: Spread['hosts'] = talliesOf(rows, log).map(({ host, records }) => [host, records])
+        return shards ? { hosts, shards: shards[logs.indexOf(log)]! } : { hosts }
+      })
+    })
+  }
+
+  place(placements: [string, Placement][], catalogVersion: number): Promise<boolean> {
+    return this.change((draft) => place(draft, placements, catalogVersion))
+  }
+
+  claim(request: ClaimRequest): Promise<Claim | false> {
+    return this.call(async () => {
+      const claimed = await this.ledger.change((draft) => claim(draft, request))
+      if (!claimed) return false
+      const { epoch, progress, local } = claimed.instance
+      const bytes = await readValue(this.ledger, () => local, `The checkpoint of "${request.module}"`)
+      return { epoch, terminated: claimed.terminated, progress: structuredClone(progress), local: bytes }
+    })
+  }
+
+  release(fence: Fence): Promise<void> {
+    return this.call(() => this.ledger.change((draft) => release(draft, fence)).finally(() => this.staging.drop(fence)))
+  }
+
+  loadState(module: string, slots: readonly Slot[], since?: StateMark): ReturnType<Store['loadState']> {
+    return this.call(() => loadState(this.ledger, module, slots, since))
+  }
+
+  loadLocal(module: string, rank: number): Promise<Uint8Array | undefined> {
+    const name = instanceName(module, rank)
+    return this.afterLook(() =>
+      readValue(this.ledger, (rows) => rows.get('instances', name)?.local, `The checkpoint of "${module}"`),
+    )
+  }
+
+  commit(steps: Step[]): Promise<Outcome[]> {
+    return this.call(async () => {
+      const { staged } = this
+      const outcomes = await this.ledger.change(async (draft) => {
+        if (steps.some(({ appends }) => appends.some(({ batch }) => typeof batch === 'number'))) await staged
+        const bodyOf = this.staging.bodies()
+        return steps.map((step) => commitStep(draft, step, bodyOf))
+      })
+      // What is left was staged by a call that threw, or by a step that was taken again.
+      for (const [index, { fence }] of steps.entries())
+        if (outcomes[index]!.kind === 'committed') await this.staging.drop(fence)
+      return outcomes
+    })
+  }
+
+  heartbeat(host: HostReport, leaseMs: number): Promise<void> {
+    return this.call(async () => {
+      await Promise.all([this.backend.renew(leaseIdOf(host.id), JSON.stringify(host), leaseMs), this.ledger.look()])
+      this.viewer.forgetLeases()
+      if (!this.ledger.replica.get('hosts', host.id)) await this.ledger.change((draft) => join(draft, host))
+    })
+  }
+
+  requestStop(host: string): Promise<void> {
+    return this.change((draft) => requestStop(draft, host))
+  }
+
+  leave(host: string): Promise<void> {
+    return this.call(async () => {
+      await this.ledger.change((draft) => leave(draft, host))
+      await this.backend.dropLeases([leaseIdOf(host)])
+    })
+  }
+
+  watch(listener: (change: { outside: boolean }) => void): () => void {
+    return this.closed ? () => {} : this.ledger.news.listen(listener)
+  }
+
+  close(): Promise<void> {
+    this.ledger.news.stop()
+    this.closed ??= Promise.allSettled(this.calls).then(() => this.backend.close())
+    return this.closed
+  }
+
+  private change<Result>(work: (draft: Draft) => Result, patient = false): Promise<Result> {
+    return this.call(() => this.ledger.change(work, patient))
+  }
+
+  private afterLook<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.call(() => this.ledger.look().then(work))
+  }
+
+  /** `close` waits for it. */
+  private call<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.closed) return Promise.reject(new WatershedError('The store has been closed.'))
+    const done = work()
+    const forget = (): boolean => this.calls.delete(done)
+    this.calls.add(done)
+    done.then(forget, forget)
+    return done
+  }
+}

@@ -1,0 +1,163 @@
+import { randomUUID } from 'node:crypto'
+import type { Clock } from '../../model/clock.js'
+import { Unreachable } from '../../model/errors.js'
+import type { Backend, Commit } from '../backend.js'
+import { patiently, sleep } from '../patience.js'
+import { Draft, OVERTAKEN } from './draft.js'
+import { News } from './news.js'
+import { keyOf, Replica } from './replica.js'
+import { StoreClock } from './store-clock.js'
+import { Uploads } from './uploads.js'
+
+/** Also how long a writer that freezes in its turn holds the others up. */
+const TURN_MS = 500
+const TURN_MS_MAX = 8000
+const TURN_WAIT_MS_MAX = 32
+const RECEIPT_LIFE_MS = 10 * 60_000
+
+type Work<Result> = (draft: Draft) => Result | Promise<Result>
+type Call = <Result>(call: () => Promise<Result>) => Promise<Result>
+
+/** Keeps a replica of the ledger, and changes it: work a change out, commit it, and start again if another came first. */
+export class Ledger {
+  readonly replica = new Replica()
+  readonly time: StoreClock
+  readonly news: News
+  private readonly writer = randomUUID()
+  private queue: Promise<unknown> = Promise.resolve()
+  private commits = 0
+  private hasTurn = false
+  /** Blobs that no commit has taken, unless one is still on its way. The next that lands rules that out. */
+  private unused: string[] = []
+
+  constructor(
+    readonly backend: Backend,
+    readonly clock: Clock,
+  ) {
+    this.time = new StoreClock(clock)
+    this.news = new News(backend, clock, () => this.look())
+  }
+
+  /** Resolves when the changes that have been asked for so far have settled. */
+  get settled(): Promise<unknown> {
+    return this.queue
+  }
+
+  /** Brings the replica up to date. */
+  async look(turnMs?: number): Promise<void> {
+    const [since, askedAt] = [this.replica.revision, this.clock.elapsed()]
+    const look = await this.backend.look(since, turnMs === undefined ? undefined : { writer: this.writer, ms: turnMs })
+    if (turnMs !== undefined) this.hasTurn = look.hasTurn && turnMs > 0
+    this.time.heard(look.now, askedAt)
+    this.replica.apply(since, look)
+    if (look.revision < since) this.news.rewind(look.revision)
+    else this.news.hear(look.revision)
+  }
+
+  /** `work` may be run any number of times. A patient change outlasts a short outage. */
+  change<Result>(work: Work<Result>, patient = false): Promise<Result> {
+    const call: Call = patient ? (each) => patiently(this.clock, each) : (each) => each()
+    const done = this.queue.then(() => this.settle(work, call))
+    this.queue = done.catch(() => {})
+    return done
+  }
+
+  private async settle<Result>(work: Work<Result>, call: Call): Promise<Result> {
+    const uploads = new Uploads(this.backend, this.writer)
+    let taken: unknown[] = []
+    // A change that commits was rightly worked out. One that fails or changes nothing may rest on an old replica.
+    let fresh = false
+    try {
+      for (let lost = 0, mustLook = !this.time.known; ; ) {
+        if (mustLook || (!this.hasTurn && this.news.heard > this.replica.revision)) {
+          await call(() => (lost > 0 ? this.takeTurn(lost) : this.look()))
+          fresh = true
+        }
+        const made = await this.workOut(work, fresh, call)
+        mustLook = true
+        if (made === OVERTAKEN) lost++
+        if (made === OVERTAKEN || made === undefined) continue
+        const { result, commit } = made
+        if (commit === undefined) return result
+        const items = await call(() => uploads.slim(commit.items, this.time.now()))
+        mustLook = false
+        if (items === undefined) continue
+        if (await this.send({ ...commit, items }, call, ++lost)) {
+          taken = items.map(({ body }) => body)
+          await this.dropUnused()
+          return result
+        }
+      }
+    } finally {
+      this.unused.push(...uploads.ids.filter((id) => !taken.includes(id)))
+      if (this.hasTurn) await this.look(0).catch(() => {})
+      this.hasTurn = false
+    }
+  }
+
+  /** Undefined if it must be worked out again after a look. */
+  private async workOut<Result>(
+    work: Work<Result>,
+    fresh: boolean,
+    call: Call,
+  ): Promise<{ result: Result; commit?: Commit } | typeof OVERTAKEN | undefined> {
+    try {
+      return await call(async () => {
+        const draft = new Draft(this.replica, this.time.now())
+        const result = await work(draft)
+        const rows = draft.finish()
+        if (rows.length + draft.items.length === 0) return fresh ? { result } : undefined
+        rows.push(...this.receiptRows(draft.now))
+        return { result, commit: { revision: draft.basis + 1, writer: this.writer, rows, items: draft.items } }
+      })
+    } catch (error) {
+      if (error === OVERTAKEN) return OVERTAKEN
+      if (fresh || error instanceof Unreachable) throw error
+      return undefined
+    }
+  }
+
+  private receiptRows(now: number): Commit['rows'] {
+    const { replica, writer } = this
+    const old = replica.get('receipts', writer) ? [] : replica.all('receipts')
+    return [
+      ...old.flatMap(([name, { at }]): Commit['rows'] =>
+        at < now - RECEIPT_LIFE_MS ? [[keyOf('receipts', name), null]] : [],
+      ),
+      [keyOf('receipts', writer), JSON.stringify({ number: ++this.commits, at: now })],
+    ]
+  }
+
+  /** False if another commit came first. This writer then has the turn. */
+  private send(commit: Commit, call: Call, lost: number): Promise<boolean> {
+    const { replica, time } = this
+    const sentAt = time.now()
+    return this.news.during(commit.revision, async () => {
+      const landed = await call(() => this.backend.commit(commit))
+      this.hasTurn = false
+      if (landed) {
+        replica.apply(commit.revision - 1, { ...commit, whole: false })
+        return true
+      }
+      await call(() => this.takeTurn(lost))
+      const receipt = replica.get('receipts', this.writer)
+      if (receipt === undefined && time.now() - sentAt >= RECEIPT_LIFE_MS)
+        throw new Unreachable('The store took too long to say whether a change was made. Look before you repeat it.')
+      return receipt?.number === this.commits
+    })
+  }
+
+  /** Without turns, a writer far from the database would lose every race to those beside it. */
+  private async takeTurn(lost: number): Promise<void> {
+    for (let waitMs = 1; ; waitMs = Math.min(2 * waitMs, TURN_WAIT_MS_MAX)) {
+      await this.look(Math.min(TURN_MS * lost, TURN_MS_MAX))
+      if (this.hasTurn) return
+      await sleep(this.clock, waitMs)
+    }
+  }
+
+  private async dropUnused(): Promise<void> {
+    const ids = this.unused.splice(0)
+    if (ids.length > 0) await this.backend.dropLoose(this.writer, ids).catch(() => this.unused.push(...ids))
+  }
+}
