@@ -1,20 +1,21 @@
 import type { Connection } from './connection.js'
+import { revisionOf } from './operations/ledger.js'
 import { tuning } from './tuning.js'
 
 /** Notices other connections' commits: quickly after one was seen, and more slowly while there are none. */
 export class ChangePoll {
   readonly #connection: Connection
-  readonly #onChange: () => void
+  readonly #onChange: (revision: number) => void
   /** Kept while stopped, so that a change made just before `start` arrives here is not missed. */
-  #version: number
+  #revision = 0
   #delayMs: number = tuning.pollMsMin
   #dueAt = Number.POSITIVE_INFINITY
   #timer: NodeJS.Timeout | undefined
 
-  constructor(connection: Connection, onChange: () => void) {
+  constructor(connection: Connection, onChange: (revision: number) => void) {
     this.#connection = connection
     this.#onChange = onChange
-    this.#version = connection.retryWhileBusy(() => connection.pragma('data_version'))
+    this.#hasChanged()
   }
 
   start(): void {
@@ -27,6 +28,12 @@ export class ChangePoll {
     this.#dueAt = Number.POSITIVE_INFINITY
   }
 
+  /** This connection's own commit is told at once, and is no reason to poll faster. */
+  committed(revision: number): void {
+    this.#revision = revision
+    if (this.#dueAt < Number.POSITIVE_INFINITY) this.#onChange(revision)
+  }
+
   /** For use between calls, because timers do not fire while calls keep arriving. */
   checkIfDue(): void {
     if (performance.now() >= this.#dueAt) this.#check()
@@ -34,7 +41,7 @@ export class ChangePoll {
 
   #check(): void {
     const changed = this.#hasChanged()
-    if (changed) this.#onChange()
+    if (changed) this.#onChange(this.#revision)
     this.#delayMs = changed ? tuning.pollMsMin : Math.min(this.#delayMs * 2, tuning.pollMsMax)
     this.#dueAt = performance.now() + this.#delayMs
     clearTimeout(this.#timer)
@@ -42,12 +49,12 @@ export class ChangePoll {
   }
 
   #hasChanged(): boolean {
-    const before = this.#version
+    const before = this.#revision
     try {
-      this.#version = this.#connection.pragma('data_version')
+      this.#revision = revisionOf(this.#connection)
     } catch {
       // The next poll tries again, and a fault that lasts is reported by the next call.
     }
-    return this.#version !== before
+    return this.#revision !== before
   }
 }

@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs'
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
 import { isBusy, mayLackRoom } from './failures.js'
-import { escapeText, unescapeText } from './text.js'
 import { tuning } from './tuning.js'
 import { sleep, Turns } from './turns.js'
 
-type Value = string | number | boolean | Uint8Array | null
+type Value = string | number | Uint8Array | null
 
 interface Patience {
   busyMsMax: number
@@ -38,25 +37,18 @@ export class Connection {
   }
 
   run(sql: string, ...values: Value[]): { changes: number; lastInsertRowid: number } {
-    return this.#prepared(sql).run(...values.map(storable)) as { changes: number; lastInsertRowid: number }
+    return this.#prepared(sql).run(...values) as { changes: number; lastInsertRowid: number }
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    const rows = this.#prepared(sql).all(...values.map(storable)) as Record<string, unknown>[]
-    for (const row of rows) {
-      for (const column in row) {
-        const value = row[column]
-        if (typeof value === 'string') row[column] = unescapeText(value)
-      }
-    }
-    return rows as Row[]
+    return this.#prepared(sql).all(...values) as Row[]
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0]
   }
 
-  pragma(name: 'application_id' | 'user_version' | 'data_version' | 'page_count' | 'freelist_count'): number {
+  pragma(name: 'application_id' | 'user_version' | 'page_count' | 'freelist_count'): number {
     return this.get<Record<string, number>>(`PRAGMA ${name}`)![name]!
   }
 
@@ -140,9 +132,4 @@ export class Connection {
     }
     return statement
   }
-}
-
-function storable(value: Value): Exclude<Value, boolean> {
-  if (typeof value === 'string') return escapeText(value)
-  return typeof value === 'boolean' ? Number(value) : value
 }

@@ -1,44 +1,20 @@
 import type { Connection } from './connection.js'
 import { refuseNewerSchema } from './migrate.js'
-import { changeCatalog, code } from './operations/catalog.js'
-import { assign, claim, release } from './operations/claims.js'
-import { commit } from './operations/commit.js'
-import { copyTo, findDamage } from './operations/copy.js'
-import { forgetHosts, heartbeat, leave, requestStop } from './operations/hosts.js'
-import { loadLocal } from './operations/instances.js'
-import { end, idle, write } from './operations/outside.js'
-import { locate, read } from './operations/read.js'
-import { stage } from './operations/staging.js'
-import { loadState } from './operations/state.js'
+import { dropLoose, looseOwners, upload } from './operations/blobs.js'
+import { findDamage } from './operations/damage.js'
+import { drop } from './operations/drop.js'
+import { list, read } from './operations/items.js'
+import { dropLeases, leases, renew } from './operations/leases.js'
+import { commit, look } from './operations/ledger.js'
 import { tidy } from './operations/tidy.js'
-import { trim } from './operations/trim.js'
-import { view } from './operations/view.js'
 import type { ArgumentsOf, Operation, ResultOf } from './protocol.js'
 
 type Operations = { [Name in Operation]: (db: Connection, ...args: ArgumentsOf<Name>) => ResultOf<Name> }
 
-const READS = { view, code, read, locate, loadState, loadLocal, findDamage }
-const WRITES = {
-  changeCatalog,
-  stage,
-  write,
-  end,
-  idle,
-  claim,
-  assign,
-  release,
-  commit,
-  heartbeat,
-  requestStop,
-  leave,
-  trim,
-  forgetHosts,
-}
-/** These have parts that SQLite refuses inside a transaction. */
-const UNWRAPPED = { tidy, copyTo }
-const OPERATIONS: Operations = { ...READS, ...WRITES, ...UNWRAPPED }
+const READS = { look, list, read, looseOwners, leases, findDamage }
+const OPERATIONS: Operations = { ...READS, commit, drop, upload, dropLoose, renew, dropLeases, tidy }
 
-/** Runs one call of the `Store` interface as one transaction. */
+/** Runs one call of the `Backend` interface as one transaction. */
 export function perform(db: Connection, operation: Operation, args: unknown[]): unknown {
   const run = OPERATIONS[operation] as (db: Connection, ...args: unknown[]) => unknown
   const work = (): unknown => {
@@ -46,6 +22,8 @@ export function perform(db: Connection, operation: Operation, args: unknown[]): 
     refuseNewerSchema(db)
     return run(db, ...args)
   }
-  if (operation in UNWRAPPED) return db.retryWhileBusy(work)
-  return operation in READS ? db.reading(work) : db.writing(work)
+  // It has parts that SQLite refuses inside a transaction.
+  if (operation === 'tidy') return db.retryWhileBusy(work)
+  const takesTurn = operation === 'look' && args[1] !== undefined
+  return operation in READS && !takesTurn ? db.reading(work) : db.writing(work)
 }

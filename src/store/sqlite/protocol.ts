@@ -1,15 +1,14 @@
 import type { ErrorReport } from '../../model/errors.js'
-import type { Store } from '../store.js'
+import type { Backend } from '../backend.js'
 
-interface Calls extends Omit<Store, 'watch' | 'close' | 'backup'> {
-  copyTo(emptyFile: string): void
+interface Calls extends Omit<Backend, 'remote' | 'inlineBytesMax' | 'shards' | 'watch' | 'close'> {
   findDamage(): string | undefined
-  forgetHosts(): void
 }
 
 export type Operation = keyof Calls
 export type ArgumentsOf<Name extends Operation> = Parameters<Calls[Name]>
 export type ResultOf<Name extends Operation> = Awaited<ReturnType<Calls[Name]>>
+export type Call = <Name extends Operation>(operation: Name, args: ArgumentsOf<Name>) => Promise<ResultOf<Name>>
 
 export interface ThreadData {
   file: string
@@ -27,4 +26,4 @@ export type Request =
 /** The opening is answered first, then each call in order. */
 export type Answer = { kind: 'result'; value: unknown } | { kind: 'error'; error: ErrorReport }
 
-export type Reply = Answer | { kind: 'outside-change' }
+export type Reply = Answer | { kind: 'changed'; revision: number }

@@ -43,7 +43,7 @@ export class ThreadLink {
   /** Why no more calls are taken. */
   #refusal: string | undefined
 
-  constructor(file: string, busyMsMax: number, onOutsideChange: () => void) {
+  constructor(file: string, busyMsMax: number, onChange: (revision: number) => void) {
     this.#folder = dirname(file)
     const workerData: ThreadData = { file, busyMsMax, flags: this.#flags }
     this.#worker = new Worker(new URL('./thread.js', import.meta.url), { workerData, execArgv: [] })
@@ -51,7 +51,7 @@ export class ThreadLink {
     const cancelCloseAtExit = closeAtExit(() => this.#closeNow())
 
     this.#worker.on('message', (reply: Reply) => {
-      if (reply.kind === 'outside-change') return onOutsideChange()
+      if (reply.kind === 'changed') return onChange(reply.revision)
       const waiter = this.#waiters.shift()
       if (reply.kind === 'result') waiter?.resolve(reply.value)
       else waiter?.reject(errorFrom(reply.error))

@@ -2,6 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { discard } from '../../model/discard.js'
 import { reportOf } from '../../model/errors.js'
+import type { Commit } from '../backend.js'
 import { ChangePoll } from './change-poll.js'
 import { Connection } from './connection.js'
 import { explain } from './failures.js'
@@ -35,7 +36,7 @@ function answerOf(work: () => unknown): Answer {
 function open(): void {
   connection = new Connection(file, { busyMsMax, isExiting })
   prepareSchema(connection)
-  poll = new ChangePoll(connection, () => reply({ kind: 'outside-change' }))
+  poll = new ChangePoll(connection, (revision) => reply({ kind: 'changed', revision }))
 }
 
 function close(): void {
@@ -54,7 +55,11 @@ function handle(request: Request): void {
   if (request.kind === 'close' || isExiting()) {
     close()
   } else if (request.kind === 'call') {
-    reply(answerOf(() => perform(connection!, request.operation, request.args)))
+    const answer = answerOf(() => perform(connection!, request.operation, request.args))
+    reply(answer)
+    if (request.operation === 'commit' && answer.kind === 'result' && answer.value) {
+      poll?.committed((request.args[0] as Commit).revision)
+    }
     discard(largeBuffersIn(request.args))
     poll?.checkIfDue()
   } else if (request.watching) {

@@ -36,6 +36,4 @@ export const tuning = {
   /** Smaller results are cheaper to copy between threads than to hand over. */
   transferBytesMin: 16 * KIB,
   exitMsMax: 10_000,
-  /** How long the chunks of a silent writer, and the row of a silent host, are kept. */
-  abandonedMs: 24 * 60 * 60 * 1000,
 } as const
