@@ -46,6 +46,8 @@ export class LedgerStore implements Store {
   private readonly calls = new Set<Promise<unknown>>()
   /** Writes wait for the chunks that were staged before them. */
   private staged: Promise<unknown> = Promise.resolve()
+  /** An instance's chunks wait for the steps before them, which would take or drop them. */
+  private committed: Promise<unknown> = Promise.resolve()
   private closed: Promise<void> | undefined
 
   constructor(
@@ -88,7 +90,7 @@ export class LedgerStore implements Store {
   stage(owner: Fence | OutsideWriter, chunk: number, bytes: Uint8Array): Promise<void> {
     return this.call(() => {
       const stage = (): Promise<void> => this.staging.stage(owner, chunk, bytes)
-      const done = 'writer' in owner ? patiently(this.ledger.clock, stage) : stage()
+      const done = 'writer' in owner ? patiently(this.ledger.clock, stage) : this.committed.then(stage)
       this.staged = Promise.allSettled([this.staged, done]).then(() => {})
       return done
     })
@@ -170,7 +172,7 @@ export class LedgerStore implements Store {
   }
 
   commit(steps: Step[]): Promise<Outcome[]> {
-    return this.call(async () => {
+    const done = this.call(async () => {
       const { staged } = this
       const outcomes = await this.ledger.change(async (draft) => {
         if (steps.some(({ appends }) => appends.some(({ batch }) => typeof batch === 'number'))) await staged
@@ -182,6 +184,8 @@ export class LedgerStore implements Store {
         if (outcomes[index]!.kind === 'committed') await this.staging.drop(fence)
       return outcomes
     })
+    this.committed = Promise.allSettled([this.committed, done]).then(() => {})
+    return done
   }
 
   heartbeat(host: HostReport, leaseMs: number): Promise<void> {

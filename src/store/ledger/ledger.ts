@@ -67,13 +67,19 @@ export class Ledger {
     let taken: unknown[] = []
     // A change that commits was rightly worked out. One that fails or changes nothing may rest on an old replica.
     let fresh = false
+    // A commit that was sent twice may be refused for want of the turn, and its first sending still land afterwards.
+    const sent = new Map<number | undefined, Result>()
+    const workOnce: Work<Result> = (draft) => {
+      const landed = draft.get('receipts', this.writer)?.number
+      return sent.has(landed) ? sent.get(landed)! : work(draft)
+    }
     try {
       for (let lost = 0, mustLook = !this.time.known; ; ) {
         if (mustLook || (!this.hasTurn && this.news.heard > this.replica.revision)) {
           await call(() => (lost > 0 ? this.takeTurn(lost) : this.look()))
           fresh = true
         }
-        const made = await this.workOut(work, fresh, call)
+        const made = await this.workOut(workOnce, fresh, call)
         mustLook = true
         if (made === OVERTAKEN) lost++
         if (made === OVERTAKEN || made === undefined) continue
@@ -82,6 +88,7 @@ export class Ledger {
         const items = await call(() => uploads.slim(commit.items, this.time.now()))
         mustLook = false
         if (items === undefined) continue
+        sent.set(this.commits, result)
         if (await this.send({ ...commit, items }, call, ++lost)) {
           taken = items.map(({ body }) => body)
           await this.dropUnused()

@@ -44,6 +44,7 @@ export async function tidy(ledger: Ledger, expired: Expired): Promise<boolean> {
   const hasOldKeys = oldKeysIn(ledger.replica, expired) !== undefined
   if (hasOldKeys) await ledger.change((draft) => forgetKeys(draft, ledger.backend, expired))
   await dropAbandoned(ledger)
+  if (lapsedHolds(ledger.replica, ledger.time.now()).length > 0) await ledger.change(dropLapsedHolds)
   const hasGarbage = await collectGarbage(ledger, expired.graceMs)
   return (await ledger.backend.tidy()) || hasGarbage || oldKeysIn(ledger.replica, expired) !== undefined
 }
@@ -51,6 +52,15 @@ export async function tidy(ledger: Ledger, expired: Expired): Promise<boolean> {
 /** A copy is being made, of what was in use when it began. */
 function isHeld({ replica, time }: Ledger): boolean {
   return replica.all('holds').some(([, until]) => until > time.now())
+}
+
+/** Left by copies that died. */
+function lapsedHolds(rows: Pick<Draft, 'all'>, now: number): string[] {
+  return rows.all('holds').flatMap(([holder, until]) => (until <= now ? holder : []))
+}
+
+function dropLapsedHolds(draft: Draft): void {
+  for (const holder of lapsedHolds(draft, draft.now)) draft.set('holds', holder, undefined)
 }
 
 async function dropAll(backend: Backend, spans: Span[]): Promise<void> {
