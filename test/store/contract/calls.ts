@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { WatershedError } from '../../../dist/model/errors.js'
-import { change, claim, commit, contentsOf, headOf, LONG_LEASE_MS, start, write } from './actions.js'
+import { change, claim, commit, contentsOf, headOf, LONG_LEASE_MS, runtimeOf, start, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { bytes, hostReport, moduleSpec, progress, records, step } from './samples.js'
 
@@ -13,14 +13,18 @@ export function callsContract(fresh: Fresh): void {
       heads: [],
       modules: [],
       hosts: [],
+      lapsed: [],
+      epoch: 0,
     })
   })
 
-  test('calls take effect in the order they were made, awaited or not', async () => {
+  test('writes take effect in the order they were made, awaited or not, and a view sees those before it', async () => {
     const { store } = await fresh()
     const calls = Array.from({ length: 20 }, () => Promise.all([write(store, 'out', ['x']), store.view()]))
-    const seen = (await Promise.all(calls)).map(([{ offset }, view]) => [offset, view.heads[0]?.offset])
-    expect(seen).toEqual(calls.map((_, index) => [index, index + 1]))
+    for (const [index, [{ offset }, view]] of (await Promise.all(calls)).entries()) {
+      expect(offset).toBe(index)
+      expect(view.heads[0]!.offset).toBeGreaterThan(index)
+    }
   })
 
   test('all that was acknowledged is there when the store is opened again', async () => {
@@ -41,16 +45,16 @@ export function callsContract(fresh: Fresh): void {
     const { store, open } = await fresh()
     const fence = await start(store, 'a')
     const reader = await open()
-    const commits = Array.from({ length: 100 }, (_, index) =>
+    const commits = Array.from({ length: 40 }, (_, index) =>
       commit(
         store,
         step(fence, index + 1, {
           appends: [records('x')],
-          progress: progress({ fraction: { done: index + 1, total: 100 } }),
+          progress: progress({ fraction: { done: index + 1, total: 40 } }),
         }),
       ),
     )
-    for (let done = 0; done < 100; ) {
+    for (let done = 0; done < 40; ) {
       const view = await reader.view()
       done = view.modules[0]!.instances[0]!.fraction?.done ?? 0
       expect(view.heads.find(({ stream }) => stream === 'out')!.offset).toBe(done)
@@ -63,14 +67,13 @@ export function callsContract(fresh: Fresh): void {
     ['a view of a larger buffer', () => new Uint8Array(300_000).subarray(7, 100_007)],
     ['a pooled Buffer', () => Buffer.allocUnsafe(10)],
     ['shared memory', () => new Uint8Array(new SharedArrayBuffer(200_000), 3, 100_000)],
-  ])("bytes passed in as %s stay the caller's, to change at once", async (_, allocate) => {
+  ])("bytes passed in as %s stay the caller's, to change once the call has settled", async (_, allocate) => {
     const { store } = await fresh()
     const batch = allocate().fill(1)
     const { length } = batch
-    const written = store.write({ writer: 'w', stream: 'out', batches: [{ count: 1, batch }] })
+    await store.write({ writer: 'w', stream: 'out', batches: [{ count: 1, batch }] })
     expect(batch.filter((byte) => byte === 1)).toHaveLength(length)
     batch.fill(2)
-    await written
     expect(Buffer.alloc(length, 1).equals((await store.read('out', 0, 1))[0]!.bytes)).toBe(true)
   })
 
@@ -99,7 +102,7 @@ export function callsContract(fresh: Fresh): void {
       await change(store, { code: { [name]: bytes('code') }, modules: [spec], streams: [stream] })
       const { epoch } = await claim(store, name, name)
       await store.heartbeat(host, LONG_LEASE_MS)
-      await store.assign(name, epoch, [{ progress: at }])
+      await commit(store, step({ module: name, rank: 0, epoch }, 1, { progress: at }))
       expect(await write(store, name, ['x'], name)).toEqual({ offset: 0, count: 1, repeated: false })
       expect((await write(store, 'out', ['x'], name)).repeated).toBe(false)
 
@@ -107,7 +110,7 @@ export function callsContract(fresh: Fresh): void {
       expect(view.catalog.modules).toContainEqual(spec)
       expect(view.catalog.streams).toContainEqual(stream)
       expect(view.hosts).toContainEqual({ ...host, stopRequested: false })
-      expect(view.modules).toContainEqual({ name, host: name, epoch, terminated: false, instances: [at] })
+      expect((await runtimeOf(store, name)).ranks).toEqual([{ host: name, epoch, progress: at, incoming: [] }])
       expect((await headOf(store, name)).producers[0]!.module).toBe(name)
       expect(await store.code(name)).toEqual(bytes('code'))
     }

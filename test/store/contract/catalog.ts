@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest'
-import { ALL_SLOTS } from '../../../dist/model/slots.js'
 import type { Fence } from '../../../dist/model/step.js'
 import type { Store } from '../../../dist/store/store.js'
-import { change, claim, commit, contentsOf, headOf, runtimeOf, start, statusesOf, write } from './actions.js'
+import { change, claim, commit, contentsOf, headOf, runtimeOf, start, stateOf, statusesOf, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { bytes, inputSpec, moduleSpec, progress, records, step } from './samples.js'
+
+const UNPLACED = { terminated: false, placement: null, home: null, ranks: [], instances: [] }
 
 /** Runs the module `a` until it has output, state and an end, and has terminated. */
 async function runToEnd(store: Store): Promise<Fence> {
@@ -95,12 +96,10 @@ export function catalogContract(fresh: Fresh): void {
     })
   })
 
-  test('each module has a runtime, by name, with no claim and no instances at first', async () => {
+  test('each module has a runtime, by name, with no placement and no instances at first', async () => {
     const { store } = await fresh()
     await change(store, { modules: [moduleSpec('b'), moduleSpec('a')] })
-    expect((await store.view()).modules).toEqual(
-      ['a', 'b'].map((name) => ({ name, host: null, epoch: 0, terminated: false, instances: [] })),
-    )
+    expect((await store.view()).modules).toEqual(['a', 'b'].map((name) => ({ name, ...UNPLACED })))
   })
 
   test('a replaced module keeps its claim, is active where it is new, and leaves other streams', async () => {
@@ -123,17 +122,18 @@ export function catalogContract(fresh: Fresh): void {
     expect(await contentsOf(store)).toEqual(['x', '<end>'])
 
     await change(store, { modules: [moduleSpec('a')] })
-    expect(await claim(store, 'a')).toMatchObject({ terminated: false, instances: [] })
-    expect(await store.loadState('a', ALL_SLOTS)).toEqual({ snapshots: [], deltas: [] })
+    expect(await runtimeOf(store, 'a')).toEqual({ name: 'a', ...UNPLACED })
+    expect(await claim(store, 'a')).toMatchObject({ terminated: false, progress: { endMark: 0 }, local: undefined })
+    expect(await stateOf(store, 'a')).toEqual({ snapshots: [], deltas: [] })
   })
 
   test('a reset module starts from nothing, and passes its first end on again', async () => {
     const { store } = await fresh()
     const fence = await runToEnd(store)
     await change(store, { reset: ['a'] })
-    expect(await runtimeOf(store, 'a')).toEqual({ name: 'a', host: null, epoch: 0, terminated: false, instances: [] })
+    expect(await runtimeOf(store, 'a')).toEqual({ name: 'a', ...UNPLACED })
     expect(await commit(store, step(fence, 2))).toEqual(['refused'])
-    expect(await store.loadState('a', ALL_SLOTS)).toEqual({ snapshots: [], deltas: [] })
+    expect(await stateOf(store, 'a')).toEqual({ snapshots: [], deltas: [] })
     expect(await statusesOf(store)).toEqual({ a: 'active' })
 
     await commit(
@@ -154,9 +154,10 @@ export function catalogContract(fresh: Fresh): void {
     expect(await statusesOf(store)).toEqual({ a: 'active' })
     expect(await claim(store, 'a', 'other')).toMatchObject({
       terminated: false,
-      instances: [{ progress: progress({ status: 'ended', endMark: 3 }), local: bytes('local') }],
+      progress: progress({ endMark: 3 }),
+      local: bytes('local'),
     })
-    expect(await store.loadState('a', ALL_SLOTS)).toMatchObject({ snapshots: [{ slot: 2 }], deltas: [{ slots: [1] }] })
+    expect(await stateOf(store, 'a')).toMatchObject({ snapshots: [{ slot: 2 }], deltas: [{ slots: [1] }] })
   })
 
   test('a cleared stream starts again from 0, with its producers and without its idempotency keys', async () => {

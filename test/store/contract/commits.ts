@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { claim, commit, contentsOf, runtimeOf, start, statusesOf } from './actions.js'
+import { claim, commit, contentsOf, runtimeOf, start, startTwo, statusesOf } from './actions.js'
 import type { Fresh } from './contract.js'
 import { bytes, progress, records, step } from './samples.js'
 
@@ -37,25 +37,22 @@ export function commitsContract(fresh: Fresh): void {
       { seq: 2, offset: 2 },
     ])
     expect(await contentsOf(store)).toEqual(['x', 'hello', 'y'])
-    expect((await claim(store, 'a')).instances).toEqual([{ progress: at, local: bytes('local') }])
+    expect((await runtimeOf(store, 'a')).instances).toEqual([at])
+    expect((await claim(store, 'a')).local).toEqual(bytes('local'))
   })
 
-  test('the local value stays until a step changes it', async () => {
+  test.each([0, 3, 100_000])('a local value of %i bytes stays until a step changes it', async (size) => {
     const { store } = await fresh()
+    const local = bytes('n'.repeat(size))
     const fence = await start(store, 'a')
-    await commit(
-      store,
-      step(fence, 1, { local: bytes('old') }),
-      step(fence, 2, { local: bytes('new') }),
-      step(fence, 3),
-    )
-    expect((await claim(store, 'a')).instances[0]!.local).toEqual(bytes('new'))
+    await commit(store, step(fence, 1, { local: bytes('old') }), step(fence, 2, { local }), step(fence, 3))
+    expect((await claim(store, 'a')).local).toEqual(local)
   })
 
   test("each instance's local value can be loaded without a claim", async () => {
     const { store } = await fresh()
-    const fence = await start(store, 'a', { instances: 2 })
-    await commit(store, step({ ...fence, rank: 1 }, 1, { local: bytes('second') }))
+    const [, second] = await startTwo(store, 'a')
+    await commit(store, step(second, 1, { local: bytes('second') }))
     const loaded = [0, 1, 2].map((rank) => store.loadLocal('a', rank))
     expect(await Promise.all(loaded)).toEqual([undefined, bytes('second'), undefined])
     expect(await store.loadLocal('unknown', 0)).toBeUndefined()
@@ -75,12 +72,12 @@ export function commitsContract(fresh: Fresh): void {
 
   test("a missing step voids that instance's later ones, and no one else's", async () => {
     const { store } = await fresh()
-    const a = await start(store, 'a', { instances: 2 })
+    const [a, second] = await startTwo(store, 'a')
     const b = await start(store, 'b')
     const outcomes = await commit(
       store,
       step(a, 2, { appends: [records('a2')] }),
-      step({ ...a, rank: 1 }, 1, { appends: [records('sibling')] }),
+      step(second, 1, { appends: [records('sibling')] }),
       step(a, 3, { appends: [records('a3')] }),
       step(b, 1, { appends: [records('b')] }),
     )
@@ -95,9 +92,10 @@ export function commitsContract(fresh: Fresh): void {
       step(fence, 1, { appends: [records('x')], progress: progress({ watermark: 1 }) }),
       step(fence, 2, { appends: [records(7)] }),
     ]
+    const before = await runtimeOf(store, 'a')
     await expect(store.commit(steps)).rejects.toThrow('chunk 7')
     expect(await contentsOf(store)).toEqual([])
-    expect((await runtimeOf(store, 'a')).instances).toEqual([progress()])
+    expect(await runtimeOf(store, 'a')).toEqual(before)
     await store.stage(fence, 7, bytes('y'))
     expect(await commit(store, ...steps)).toEqual(['committed', 'committed'])
   })

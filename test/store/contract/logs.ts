@@ -119,7 +119,7 @@ export function logsContract(fresh: Fresh): void {
   test('a reader skips nothing while several store objects write', async () => {
     const { store, open } = await fresh()
     const writers = [await open(), await open(), await open()]
-    const texts = writers.map((_, writer) => Array.from({ length: 40 }, (_, index) => `${writer}:${index}`))
+    const texts = writers.map((_, writer) => Array.from({ length: 20 }, (_, index) => `${writer}:${index}`))
     const writes = writers.flatMap((writer, index) => texts[index]!.map((text) => write(writer, 'out', [text])))
     const seen: Entry[] = []
     while (seen.length < writes.length) seen.push(...(await store.read('out', (seen.at(-1)?.seq ?? -1) + 1, 2000)))

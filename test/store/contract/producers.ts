@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import type { Step } from '../../../dist/model/step.js'
-import { change, commit, contentsOf, headOf, start, statusesOf, write } from './actions.js'
+import { change, commit, contentsOf, headOf, start, startTwo, statusesOf, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { moduleSpec, progress, records, step } from './samples.js'
 
@@ -15,10 +15,10 @@ function atWatermark(watermark: number): Partial<Step> {
 export function producersContract(fresh: Fresh): void {
   test("a module ends when the lowest mark of its instances rises, after that step's appends", async () => {
     const { store } = await fresh()
-    const first = await start(store, 'a', { instances: 2 })
+    const [first, second] = await startTwo(store, 'a')
     await commit(store, step(first, 1, atMark(1)))
     expect(await statusesOf(store)).toEqual({ a: 'active' })
-    const [outcome] = await store.commit([step({ ...first, rank: 1 }, 1, { ...atMark(1), appends: [records('x')] })])
+    const [outcome] = await store.commit([step(second, 1, { ...atMark(1), appends: [records('x')] })])
     expect(outcome).toMatchObject({
       entries: [
         { kind: 'records' },
@@ -42,11 +42,11 @@ export function producersContract(fresh: Fresh): void {
 
   test('a module ends when the last of its instances has finished', async () => {
     const { store } = await fresh()
-    const first = await start(store, 'a', { instances: 2 })
+    const [first, second] = await startTwo(store, 'a')
     const finished = { progress: progress({ finished: true }) }
     await commit(store, step(first, 1, finished))
     expect(await contentsOf(store)).toEqual([])
-    await commit(store, step({ ...first, rank: 1 }, 1, finished))
+    await commit(store, step(second, 1, finished))
     expect(await contentsOf(store)).toEqual(['<end>'])
   })
 
@@ -75,10 +75,10 @@ export function producersContract(fresh: Fresh): void {
 
   test("a module's watermark is the lowest of its instances', and a stream's the lowest of its producers'", async () => {
     const { store } = await fresh()
-    const [a, b] = [await start(store, 'a', { instances: 2 }), await start(store, 'b')]
+    const [[a, second], b] = [await startTwo(store, 'a'), await start(store, 'b')]
     await commit(store, step(a, 1, atWatermark(30)), step(b, 1, atWatermark(50)))
     expect(await headOf(store)).toMatchObject({ watermark: null, producers: [{ watermark: null }, { watermark: 50 }] })
-    await commit(store, step({ ...a, rank: 1 }, 1, atWatermark(20.5)))
+    await commit(store, step(second, 1, atWatermark(20.5)))
     expect(await headOf(store)).toMatchObject({ watermark: 20.5, producers: [{ watermark: 20.5 }, { watermark: 50 }] })
     await change(store, { remove: ['a'] })
     expect((await headOf(store)).watermark).toBe(50)

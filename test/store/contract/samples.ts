@@ -1,7 +1,9 @@
 import type { InputSpec, ModuleSpec } from '../../../dist/model/catalog.js'
 import type { HostReport } from '../../../dist/model/host.js'
 import { BEGINNING } from '../../../dist/model/log.js'
-import type { Append, Fence, Progress, Step } from '../../../dist/model/step.js'
+import type { Placement } from '../../../dist/model/placement.js'
+import { ALL_SLOTS } from '../../../dist/model/slots.js'
+import type { Append, Delta, Fence, Progress, Snapshot, Step } from '../../../dist/model/step.js'
 
 export function bytes(text: string): Uint8Array {
   return new TextEncoder().encode(text)
@@ -46,7 +48,7 @@ export function hostReport(id: string, fields: Partial<HostReport> = {}): HostRe
 
 export function progress(fields: Partial<Progress> = {}): Progress {
   return {
-    groups: [],
+    groups: [{ slots: [0], positions: {}, endMark: fields.endMark ?? 0, watermark: fields.watermark ?? null }],
     positions: {},
     endMark: 0,
     watermark: null,
@@ -55,6 +57,25 @@ export function progress(fields: Partial<Progress> = {}): Progress {
     finished: false,
     ...fields,
   }
+}
+
+/** The progress of an instance or a handover that holds just these slots. */
+export function holding(slots: number[], fields: Partial<Progress> = {}): Progress {
+  const base = progress(fields)
+  return { ...base, groups: slots.length > 0 ? [{ ...base.groups[0]!, slots }] : [] }
+}
+
+/** An instance on each of these hosts, with the slots dealt in turn to the first `count`. */
+export function placement(hosts: (string | null)[], count = hosts.length): Placement {
+  return { count, hosts, owners: ALL_SLOTS.map((slot) => slot % count) }
+}
+
+export function delta(text: string, slots: number[], stateVersion = 1): Delta {
+  return { stateVersion, slots, bytes: bytes(text) }
+}
+
+export function snapshot(slot: number, ...chunks: string[]): Snapshot {
+  return { stateVersion: 2, slot, chunks: chunks.map(bytes) }
 }
 
 export function step(fence: Fence, number: number, fields: Partial<Step> = {}): Step {

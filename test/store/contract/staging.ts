@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import type { OutsideWrite } from '../../../dist/store/store.js'
-import { claim, commit, contentsOf, headOf, start, write } from './actions.js'
+import { claim, commit, contentsOf, headOf, start, startTwo, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { bytes, records, step } from './samples.js'
 
@@ -56,8 +56,7 @@ export function stagingContract(fresh: Fresh): void {
 
   test('each instance has chunks of its own, which its next step names or drops', async () => {
     const { store } = await fresh()
-    const first = await start(store, 'a', { instances: 2 })
-    const second = { ...first, rank: 1 }
+    const [first, second] = await startTwo(store, 'a')
     await store.stage(first, 0, bytes('first'))
     await store.stage(second, 0, bytes('second'))
     await store.write(publish('a'))
@@ -71,6 +70,18 @@ export function stagingContract(fresh: Fresh): void {
     ])
     expect(await contentsOf(store)).toEqual(['second', 'first'])
     await expect(commit(store, step(first, 2, { appends: [records(1)] }))).rejects.toThrow('not staged')
+  })
+
+  test('a chunk that is staged while a step commits belongs to the next step', async () => {
+    const { store } = await fresh()
+    const fence = await start(store, 'a')
+    await Promise.all(
+      ['one', 'two', 'three'].flatMap((text, index) => [
+        store.stage(fence, 0, bytes(text)),
+        commit(store, step(fence, index + 1, { appends: [records(0)] })),
+      ]),
+    )
+    expect(await contentsOf(store)).toEqual(['one', 'two', 'three'])
   })
 
   test('a new claim drops the chunks of the old one', async () => {

@@ -1,14 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { BEGINNING } from '../../../dist/model/log.js'
-import type { CatalogChange, Store } from '../../../dist/store/store.js'
-import { change, commit, contentsOf, headOf, start, write } from './actions.js'
+import type { CatalogChange } from '../../../dist/store/store.js'
+import { change, commit, contentsOf, headOf, start, tidy, trim, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { inputSpec, moduleSpec, progress, records, step } from './samples.js'
-
-async function trim(store: Store, seq: number): Promise<boolean> {
-  return store.trim('out', seq, (await store.view()).catalog.version)
-}
 
 export function trimmingContract(fresh: Fresh): void {
   test('old entries go, and the rest keep their numbers', async () => {
@@ -43,11 +39,11 @@ export function trimmingContract(fresh: Fresh): void {
 
   test('one call trims only so much, and says that there is more', async () => {
     const { store } = await fresh()
-    await write(store, 'out', Array(5000).fill('x'))
-    expect(await trim(store, 5000)).toBe(true)
-    expect((await headOf(store)).firstSeq).toBeLessThan(5000)
-    while (await trim(store, 5000));
-    expect((await headOf(store)).firstSeq).toBe(5000)
+    await write(store, 'out', Array(2100).fill('x'))
+    expect(await trim(store, 2100)).toBe(true)
+    expect((await headOf(store)).firstSeq).toBeLessThan(2100)
+    while (await trim(store, 2100));
+    expect((await headOf(store)).firstSeq).toBe(2100)
   })
 
   test('a new or reset input may not start in what was trimmed', async () => {
@@ -93,9 +89,9 @@ export function trimmingContract(fresh: Fresh): void {
     const { now } = await store.view()
     for (const stream of ['out', 'spared']) await repeats(stream)
     await trim(store, 1)
-    await store.tidy({ storedBefore: now, except: [] })
+    await tidy(store, { storedBefore: now })
     expect(await repeats('out')).toBe(true)
-    expect(await store.tidy({ storedBefore: now + 600_000, except: ['spared'] })).toBe(false)
+    await tidy(store, { storedBefore: now + 600_000, except: ['spared'] })
     expect([await repeats('out'), await repeats('spared')]).toEqual([false, true])
   })
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import type { Fence, Progress, Step } from '../../../dist/model/step.js'
 import type { Store } from '../../../dist/store/store.js'
-import { change, claim, commit, contentsOf, headOf, start, statusesOf, write } from './actions.js'
+import { change, claim, commit, contentsOf, headOf, start, startTwo, statusesOf, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { inputSpec, moduleSpec, progress, records, step } from './samples.js'
 
@@ -16,15 +16,15 @@ function reader(store: Store, name: string, input: string, output: string, feedb
 export function wakingContract(fresh: Fresh): void {
   test('an idle instance or producer holds no watermark back, and with all idle the stream says so once', async () => {
     const { store } = await fresh()
-    const [a, b] = [await start(store, 'a', { instances: 2 }), await start(store, 'b')]
+    const [[a, second], b] = [await startTwo(store, 'a'), await start(store, 'b')]
     await commit(
       store,
       step(a, 1, at({ watermark: 5, status: 'idle' })),
-      step({ ...a, rank: 1 }, 1, at({ watermark: 20 })),
+      step(second, 1, at({ watermark: 20 })),
       step(b, 1, at({ watermark: 30 })),
     )
     expect((await headOf(store)).watermark).toBe(20)
-    await commit(store, step({ ...a, rank: 1 }, 2, at({ watermark: 20, status: 'idle' })))
+    await commit(store, step(second, 2, at({ watermark: 20, status: 'idle' })))
     expect([(await headOf(store)).watermark, await statusesOf(store)]).toEqual([30, { a: 'idle', b: 'active' }])
     const idle = at({ watermark: 30, status: 'idle' })
     await commit(store, step(b, 2, idle), step(b, 3, idle), step(b, 4, at({ watermark: 30 })))
@@ -106,7 +106,7 @@ export function wakingContract(fresh: Fresh): void {
     const { store } = await fresh()
     const fence = await start(store, 'a')
     await commit(store, step(fence, 1, at({ status: 'idle' })))
-    if (how === 'released') await store.release('a', fence.epoch)
+    if (how === 'released') await store.release(fence)
     else if (how === 'left') await store.leave('host')
     else await change(store, { reset: ['a'] })
     expect([await statusesOf(store), await contentsOf(store)]).toEqual([{ a: 'active' }, ['<idle>', '<watermark>']])

@@ -1,8 +1,8 @@
-import { openStore } from '../../../dist/store/open.js'
+import { openBackend } from '../../../dist/store/open.js'
 import { storeContract } from '../contract/contract.js'
 import { newFolder } from './scratch.js'
 
 storeContract(async () => {
   const folder = newFolder()
-  return () => openStore(folder)
+  return () => openBackend(folder)
 })
