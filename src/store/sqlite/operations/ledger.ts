@@ -46,6 +46,11 @@ export function commit(db: Connection, { revision, writer, rows, items }: Commit
   return true
 }
 
+/** Whoever has it. */
+export function endTurn(db: Connection): void {
+  db.run('UPDATE head SET turn_writer = NULL WHERE turn_writer IS NOT NULL')
+}
+
 function headOf(db: Connection): Head {
   return db.get<Head>('SELECT revision, turn_writer AS turnWriter, turn_until AS turnUntil FROM head')!
 }
