@@ -5,14 +5,16 @@ import type { Head } from '../model/log.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import { Batch } from '../records/batch/reader.js'
 import { replayState } from '../records/state-format.js'
-import { restoreStore } from '../store/open.js'
+import { backUp } from '../store/backup.js'
+import { restoreStore } from '../store/restore.js'
 import type { Store } from '../store/store.js'
 import type { Session } from './session.js'
 import type { BackupOptions, BackupResult, RestoreOptions, RestoreResult } from './types.js'
 
 export async function backup(session: Session, file: string, options: BackupOptions): Promise<BackupResult> {
   session.refuseIfClosed()
-  return { file: resolve(file), bytes: await session.store.backup(file, { overwrite: options.overwrite ?? false }) }
+  const bytes = await backUp(session.store, session.location, file, { overwrite: options.overwrite ?? false })
+  return { file: resolve(file), bytes }
 }
 
 export async function restore(file: string, location: string, options: RestoreOptions): Promise<RestoreResult> {

@@ -3,11 +3,11 @@ import { existsSync, statSync } from 'node:fs'
 import { link, mkdir, realpath, rename, rm, stat } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { reportOf, UsageError, WatershedError } from '../model/errors.js'
+import { kindOf } from './location.js'
 import { openSqliteBackend } from './sqlite/backend.js'
 import { syncToDisk } from './sqlite/durable.js'
 import { DATABASE_NAME } from './sqlite/folder.js'
 import type { Store } from './store.js'
-import { isUrl } from './url.js'
 
 /**
  * Copies a store of any kind, as it is at one moment, to a private SQLite file, while other calls go on.
@@ -47,7 +47,7 @@ export async function backUp(
 }
 
 async function checkTarget(location: string, target: string, overwrite: boolean): Promise<void> {
-  const beside = !isUrl(location) && (await realpath(dirname(target))) === (await realpath(location))
+  const beside = kindOf(location) === 'folder' && (await realpath(dirname(target))) === (await realpath(location))
   if ((beside && basename(target).startsWith(DATABASE_NAME)) || existsSync(`${target}-wal`)) {
     throw new UsageError(`"${target}" belongs to a store. Give the backup another name.`)
   }

@@ -7,6 +7,9 @@ const MISTYPED =
   /^\s*["']?(?:postgres(?:ql)?|mongodb(?:\+srv)?):|^[^/\\]*:[^/\\]*@|(?:^|[\s;])(?:host|password|dbname)\s*=/i
 
 export function kindOf(location: string): 'folder' | 'postgres' | 'mongodb' {
+  if (typeof location !== 'string' || location.trim() === '' || location.includes('\0')) {
+    throw new UsageError('The location of a store must be a folder, such as ".watershed", or the URL of a database.')
+  }
   if (/^\s*postgres(?:ql)?:\/\//i.test(location)) return 'postgres'
   if (/^\s*mongodb(?:\+srv)?:\/\//i.test(location)) return 'mongodb'
   if (!URL_START.test(location) && !MISTYPED.test(location)) return 'folder'

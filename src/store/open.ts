@@ -1,4 +1,3 @@
-import { UsageError } from '../model/errors.js'
 import type { Backend } from './backend.js'
 import { LedgerStore } from './ledger/ledger-store.js'
 import { kindOf } from './location.js'
@@ -11,9 +10,6 @@ export async function openStore(location: string, options: { create?: boolean } 
 
 /** Each driver is loaded only when it is used. */
 export async function openBackend(location: string, { create = true }: { create?: boolean } = {}): Promise<Backend> {
-  if (typeof location !== 'string' || location.trim() === '' || location.includes('\0')) {
-    throw new UsageError('The location of a store must be a folder, such as ".watershed", or the URL of a database.')
-  }
   switch (kindOf(location)) {
     case 'folder':
       return (await import('./sqlite/backend.js')).openSqliteBackend(location, { create })

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import type { RestoreOptions } from '../../client/types.js'
+import { withoutSecrets } from '../../store/url.js'
 import type { GlobalOptions } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
@@ -21,6 +22,8 @@ async function restore(file: string, options: RestoreOptions, command: Command):
   const store = storeFolder(command)
   const result = await restoreWatershed(file, { ...options, store })
   for (const damage of result.damage) say(`warning: ${damage}`)
-  say(`Restored ${counted(result.modules, 'module')} and ${counted(result.records, 'record')} to "${store}".`)
+  say(
+    `Restored ${counted(result.modules, 'module')} and ${counted(result.records, 'record')} to "${withoutSecrets(store)}".`,
+  )
   if (command.optsWithGlobals<GlobalOptions>().json) await printJson(result)
 }
