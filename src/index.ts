@@ -10,6 +10,7 @@ export { type WebhookSinkOptions, webhookSink } from './connectors/webhook-sink.
 export type { TimeOption } from './define/event-time.js'
 export { defineJoin, type JoinContext, type JoinDefinition, type JoinOptions } from './define/join.js'
 export { type Context, defineModule, type ModuleDefinition, type ModuleOptions } from './define/module.js'
+export type { Instances, Needs } from './define/needs.js'
 export {
   defineSink,
   type SinkDefinition,

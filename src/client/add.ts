@@ -3,13 +3,18 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import type { Args } from '../define/types.js'
+import { buildOf } from '../host/build.js'
 import type { Inspected, Trial } from '../host/code/inspection.js'
 import { Inspector } from '../host/code/inspector.js'
+import { hasFilesOf, missingVariableOf } from '../host/fitness.js'
+import { diskName } from '../host/machine.js'
 import { inFlowOrder, producersOf } from '../manager/graph.js'
 import { refuseUntimed, untimedCause } from '../manager/plan.js'
+import { waitingReasonOf } from '../manager/qualify.js'
 import { upgraded } from '../manager/upgrade.js'
 import { type Catalog, deadStreamOf, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
+import { hostsOf } from '../model/placement.js'
 import { ALL_SLOTS } from '../model/slots.js'
 import { storedCopyOf } from '../records/value.js'
 import type { Store, View } from '../store/store.js'
@@ -34,9 +39,8 @@ export async function addFiles(
   const inspector = new Inspector()
   try {
     const inspected = await inspector.inspect(request)
-    const epochs = new Map<string, number>()
-    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials), epochs)
-    await untilHandedOver(session, epochs)
+    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials))
+    await untilHandedOver(session, result)
     const streams = inspected.streams.map(({ name }) => name)
     // A run ends such streams, which closes their windows.
     if (purpose === 'add') await setFirstWatermarks(session, streams)
@@ -46,11 +50,17 @@ export async function addFiles(
   }
 }
 
-/** Once `add` has returned, no record may meet the old code. `epochs` are those of the old code's claims. */
-async function untilHandedOver(session: Session, epochs: Map<string, number>): Promise<void> {
-  if (epochs.size === 0) return
+/** Once `add` has returned, no record may meet the old code. */
+async function untilHandedOver(session: Session, { modules }: AddResult): Promise<void> {
+  const upgraded = modules.filter(({ change }) => change === 'upgraded').map(({ name }) => name)
+  if (upgraded.length === 0) return
   await session.until((view) =>
-    view.modules.every(({ name, host, epoch }) => host === null || epoch !== epochs.get(name)),
+    view.catalog.modules.every((spec) => {
+      const runtime = runtimeOf(view, spec.name)!
+      return (
+        !upgraded.includes(spec.name) || hostsOf(runtime).length === 0 || runtime.build === buildOf(spec, view.catalog)
+      )
+    }),
   )
 }
 
@@ -59,8 +69,6 @@ export async function addInspected(
   inspected: Inspected,
   purpose: Purpose,
   attempt: Inspector['attempt'],
-  /** Gets the claims under which the modules that it upgrades were running. */
-  epochs = new Map<string, number>(),
 ): Promise<AddResult> {
   let result!: AddResult
   await session.change(async (view) => {
@@ -86,17 +94,15 @@ export async function addInspected(
     result = { modules: specs.map((spec) => ({ name: spec.name, change: changeOf(spec) })), warnings }
     if (modules.length === 0 && streams.length === 0) return undefined
 
-    await attempt(await Promise.all(modules.map((spec) => trialOf(session.store, spec, current(spec), purpose))))
+    const trials = await Promise.all(modules.map((spec) => trialOf(session.store, view, spec, purpose)))
+    await attempt(trials)
+    warnings.push(...trials.flatMap(({ spec }) => homelessIn(view, spec)))
     const code = Object.fromEntries(Object.entries(inspected.code).map(([hash, text]) => [hash, Buffer.from(text)]))
     const upgrades = modules.filter(current)
     // Those that had come to their end may now have more to do.
     const isOver = ({ name, kind }: ModuleSpec): boolean =>
       runtimeOf(view, name)!.terminated || (kind === 'source' && hasEnded(view, name))
     const revive = upgrades.filter(isOver).map(({ name }) => name)
-    // The trial took time, in which a host may have claimed the old code.
-    const latest = await session.view()
-    epochs.clear()
-    for (const { name } of upgrades) epochs.set(name, runtimeOf(latest, name)?.epoch ?? 0)
     const kept = await withinKeptHistory(session.store, { modules })
     warnings.push(...kept.warnings)
     return { code, modules: kept.modules, streams, revive }
@@ -108,18 +114,31 @@ function replacing<Spec extends { name: string }>(old: Spec[], fresh: Spec[]): S
   return [...old.filter(({ name }) => !fresh.some((each) => each.name === name)), ...fresh]
 }
 
-async function trialOf(
-  store: Store,
-  spec: ModuleSpec,
-  current: ModuleSpec | undefined,
-  purpose: Purpose,
-): Promise<Trial> {
+function homelessIn(view: View, spec: ModuleSpec): string[] {
+  const reason =
+    view.hosts.length > 0
+      ? waitingReasonOf(
+          view.hosts.map((host) => ({ ...host, unfit: {} })),
+          spec,
+          { home: null },
+        )
+      : undefined
+  return reason === undefined || spec.demands === undefined ? [] : [`Module "${spec.name}" waits. ${reason}`]
+}
+
+async function trialOf(store: Store, view: View, spec: ModuleSpec, purpose: Purpose): Promise<Trial> {
+  const current = view.catalog.modules.find((each) => each.name === spec.name)
+  const home = runtimeOf(view, spec.name)?.home ?? diskName()
+  const hasOthers = view.hosts.some(({ disk }) => disk !== diskName())
+  const filesElsewhere = spec.files !== undefined && (home !== diskName() || (hasOthers && !(await hasFilesOf(spec))))
   // Opening a sink undoes its unfinished writes, which must not happen beside the running one.
   const knownSink = spec.kind === 'sink' && current !== undefined
   const migrates = current !== undefined && current.stateVersion < spec.stateVersion
   return {
     spec,
     opens: purpose === 'add' && !knownSink,
+    elsewhere:
+      filesElsewhere || missingVariableOf(spec) !== undefined || (purpose === 'add' && spec.demands !== undefined),
     local: knownSink ? await store.loadLocal(spec.name, 0) : undefined,
     state: migrates ? await store.loadState(spec.name, ALL_SLOTS) : undefined,
   }

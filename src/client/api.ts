@@ -27,7 +27,8 @@ export interface Watershed {
   /** Resolves once the module has stopped, at a commit. */
   pause(module: string): Promise<void>
   resume(module: string): Promise<void>
-  scale(module: string, instances: number): Promise<void>
+  /** Slots move while the module runs. `wait` resolves once they have. */
+  scale(module: string, instances: number | 'per-host'): Promise<void>
   /** Clears a module's state and has it read its inputs again. Resolves to what was reset and emptied. */
   reset(module: string, options?: types.ResetOptions): Promise<{ modules: string[]; streams: string[] }>
 
@@ -42,7 +43,7 @@ export interface Watershed {
   trace(stream: StreamRef, offset: number): Promise<TraceStep[]>
   status(): Promise<types.Status>
   modules(): Promise<types.ModuleStatus[]>
-  streams(options?: { active?: boolean }): Promise<types.StreamStatus[]>
+  streams(options?: { active?: boolean; byHost?: boolean }): Promise<types.StreamStatus[]>
   /** Resolves when every module that is not paused has caught up. */
   wait(options?: types.WaitOptions): Promise<void>
 
@@ -51,8 +52,8 @@ export interface Watershed {
 
   /** Runs modules in this process. Installs no signal handlers. */
   startHost(options?: types.HostOptions): Promise<types.RunningHost>
-  /** Stops this machine's hosts at a commit, and resolves to their names once they have gone. */
-  stop(): Promise<string[]>
+  /** Stops this machine's hosts, or the one named, at a commit. Resolves to their names once they have gone. */
+  stop(options?: { name?: string }): Promise<string[]>
   /** Commits, and stops the host that this object started. */
   close(): Promise<void>
 }

@@ -1,7 +1,15 @@
 import { checkRules, is, oneOf, type Rule, wholeNumber } from '../define/check.js'
+import { resourceNames } from '../define/needs.js'
 import { duration, from } from '../define/time.js'
 
 const signal: Rule = { expected: 'an AbortSignal', accepts: (value) => value instanceof AbortSignal }
+
+export const hostName: Rule = {
+  expected: 'a name of up to 100 characters',
+  accepts: (value) => is.text.accepts(value) && (value as string).length <= 100,
+}
+export const capacity: Rule = wholeNumber(1, 100_000)
+const hostRules = { resources: resourceNames, capacity }
 
 const RULES = {
   openWatershed: { store: is.text, create: is.boolean },
@@ -18,11 +26,12 @@ const RULES = {
     signal,
   },
   add: { args: is.object },
-  run: { args: is.object, print: is.object, onProgress: is.function, signal },
+  run: { args: is.object, print: is.object, onProgress: is.function, signal, ...hostRules },
   reset: { from, outputs: oneOf('reset', 'keep') },
-  streams: { active: is.boolean },
+  streams: { active: is.boolean, byHost: is.boolean },
   wait: { timeout: duration, signal },
-  startHost: { name: is.text, crashFolder: is.text },
+  startHost: { name: hostName, crashFolder: is.text, ...hostRules },
+  stop: { name: is.text },
 } satisfies Record<string, Record<string, Rule>>
 
 export function checkCall(call: keyof typeof RULES, options: unknown): void {

@@ -1,16 +1,18 @@
 import { inFlowOrder } from '../manager/graph.js'
+import { countOf } from '../manager/place.js'
 import { isCyclic, type ModuleSpec } from '../model/catalog.js'
+import { hostsOf, isDealt, isFinished } from '../model/placement.js'
 import { endReached, inputWatermark, lowestPosition } from '../model/progress.js'
-import { isFinished, type View } from '../store/store.js'
-import { headOf, runtimeOf } from '../store/view.js'
-import { hasEnded, reportOf } from './status.js'
+import type { View } from '../store/store.js'
+import { headOf, reportOf, runtimeOf } from '../store/view.js'
+import { hasEnded } from './status.js'
 
 /** Whether a source has ended since it was last started. */
 export function sourceHasEnded(view: View, module: string): boolean {
-  const { host, epoch, instances } = runtimeOf(view, module)!
+  const runtime = runtimeOf(view, module)!
   // A host that is up is about to ask it for more.
-  if (host === null) return view.hosts.length === 0 && hasEnded(view, module)
-  return instances.length > 0 && instances.every((progress) => progress.endMark === epoch)
+  if (hostsOf(runtime).length === 0) return view.hosts.length === 0 && hasEnded(view, module)
+  return runtime.ranks.every(({ host, epoch, progress }) => host !== null && progress.endMark === epoch)
 }
 
 /** Whether a module has passed the heads that its inputs had in `target`, and owes no work for an end. */
@@ -18,9 +20,13 @@ export function hasCaughtUp(view: View, spec: ModuleSpec, target: View): boolean
   const runtime = runtimeOf(view, spec.name)!
   if (spec.paused || isFinished(runtime)) return true
   if (spec.kind === 'source') return sourceHasEnded(view, spec.name)
-  const { instances, terminated, host } = runtime
-  // Until a host has dealt its slots anew, it is not yet the module that was asked for.
-  if (terminated || (view.hosts.length > 0 && (host === null || instances.length !== spec.instances))) return false
+  const { instances, terminated, ranks } = runtime
+  // Until its slots have moved, it is not yet the module that was asked for.
+  const asAsked =
+    isDealt(runtime) &&
+    ranks.length === countOf({ spec, runtime }, view.hosts) &&
+    ranks.every(({ host }) => host !== null)
+  if (terminated || (view.hosts.length > 0 && !asAsked)) return false
   const passed = spec.inputs.every(
     (input) =>
       lowestPosition(input, instances).seq >=

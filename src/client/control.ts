@@ -1,9 +1,11 @@
-import { checkValue, instanceCount, required } from '../define/check.js'
+import { checkValue, required } from '../define/check.js'
+import { type Instances, instancesRule } from '../define/needs.js'
 import { MACHINE } from '../host/machine.js'
 import { reachOf } from '../manager/reset.js'
 import { deadStreamOf, type ModuleSpec } from '../model/catalog.js'
-import { UsageError } from '../model/errors.js'
+import { didYouMean, UsageError } from '../model/errors.js'
 import { BEGINNING } from '../model/log.js'
+import { hostsOf } from '../model/placement.js'
 import { headOf, runtimeOf } from '../store/view.js'
 import { type Session, specOf } from './session.js'
 import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
@@ -13,7 +15,7 @@ export async function pause(session: Session, module: string): Promise<void> {
   await session.change(async (view) => ({ modules: [{ ...specOf(view, module), paused: true }] }))
   await session.until((view) => {
     const stillPaused = view.catalog.modules.some((spec) => spec.name === module && spec.paused)
-    return !stillPaused || runtimeOf(view, module)!.host === null
+    return !stillPaused || hostsOf(runtimeOf(view, module)!).length === 0
   })
 }
 
@@ -29,13 +31,19 @@ export function remove(session: Session, module: string): Promise<void> {
   return session.change(async (view) => ({ remove: [specOf(view, module).name] }))
 }
 
-export function scale(session: Session, module: string, instances: number): Promise<void> {
+export function scale(session: Session, module: string, instances: Instances): Promise<void> {
   return session.change(async (view) => {
-    const spec = specOf(view, module)
-    checkValue('The call to scale', 'instances', instances, required(instanceCount))
-    if (instances === spec.instances) return undefined
+    const { scaling, ...spec } = specOf(view, module)
+    checkValue('The call to scale', 'instances', instances, required(instancesRule))
+    if (instances === (scaling ?? spec.instances)) return undefined
     if (spec.fixedBecause) throw new UsageError(`Module "${module}" cannot be scaled: ${spec.fixedBecause}.`)
-    return { modules: [{ ...spec, instances }] }
+    if (instances === 'per-host' && spec.rateLimit)
+      throw new UsageError(
+        `Module "${module}" has a "rateLimit", which keeps its instances on one host. Give a number.`,
+      )
+    return {
+      modules: [typeof instances === 'number' ? { ...spec, instances } : { ...spec, instances: 1, scaling: instances }],
+    }
   })
 }
 
@@ -96,8 +104,17 @@ export async function reset(
   return done
 }
 
-export async function stopHosts(session: Session): Promise<string[]> {
-  const hosts = (await session.view()).hosts.filter((host) => host.machine === MACHINE)
+export async function stopHosts(session: Session, name: string | undefined): Promise<string[]> {
+  const all = (await session.view()).hosts
+  const hosts = all.filter((host) => (name === undefined ? host.machine === MACHINE : host.name === name))
+  if (name !== undefined && hosts.length === 0) {
+    const hint =
+      didYouMean(
+        name,
+        all.map((host) => host.name),
+      ) || ' "watershed status" lists those that are.'
+    throw new UsageError(`No host named "${name}" is running.${hint}`)
+  }
   for (const host of hosts) await session.store.requestStop(host.id)
   session.wrote()
   await session.until((view) => !view.hosts.some(({ id }) => hosts.some((host) => host.id === id)))

@@ -15,7 +15,7 @@ import { run } from './run.js'
 import { Session } from './session.js'
 import { allStates, stateOfKey } from './state.js'
 import { statusOf } from './status.js'
-import { streamsOf } from './streams.js'
+import { streamsOf, withSpread } from './streams.js'
 import { trace } from './trace.js'
 import type { OpenOptions, ReadOptions, RestoreOptions, RestoreResult } from './types.js'
 import { wait } from './wait.js'
@@ -23,7 +23,8 @@ import { Writer } from './write.js'
 
 export async function openWatershed(options: OpenOptions = {}): Promise<Watershed> {
   checkCall('openWatershed', options)
-  return watershedOn(new Session(await openStore(locationOf(options), { create: options.create })))
+  const location = locationOf(options)
+  return watershedOn(new Session(await openStore(location, { create: options.create }), location))
 }
 
 export async function restoreWatershed(file: string, options: RestoreOptions = {}): Promise<RestoreResult> {
@@ -95,8 +96,10 @@ export function watershedOn(session: Session): Watershed {
     modules: async () => statusOf(await session.view()).modules,
     async streams(options = {}) {
       checkCall('streams', options)
-      const streams = await streamsOf(session.store, await session.view())
-      return streams.filter((stream) => stream.active || !options.active)
+      const streams = (await streamsOf(session.store, await session.view())).filter(
+        ({ active }) => active || !options.active,
+      )
+      return options.byHost ? withSpread(session.store, streams) : streams
     },
     async wait(options = {}) {
       checkCall('wait', options)
@@ -115,7 +118,10 @@ export function watershedOn(session: Session): Watershed {
       void host.stopped.then(() => session.hosts.delete(host))
       return { name: host.name, stopped: host.stopped, stop: () => host.stop() }
     },
-    stop: () => stopHosts(session),
+    async stop(options = {}) {
+      checkCall('stop', options)
+      return stopHosts(session, options.name)
+    },
     close() {
       writer.stopHolding()
       closed ??= Promise.all(pending).then(() => session.close())

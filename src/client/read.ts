@@ -44,7 +44,7 @@ export async function* readStream(
   let left = options.limit ?? Number.POSITIVE_INFINITY
   if (left === 0) return
   try {
-    for await (const latest of follow ? session.views(signal) : [view]) {
+    for await (const latest of follow ? session.views(signal, Number.POSITIVE_INFINITY) : [view]) {
       for await (const found of scan.upTo(headOf(latest, stream))) {
         const read = found.batch.records()
         for (const row of found.rows) {

@@ -1,15 +1,17 @@
 import { Host } from '../host/host.js'
 import { Workers } from '../host/thread.js'
+import { waitingReasonOf } from '../manager/qualify.js'
 import { deadStreamOf, lateStreamOf, type ModuleSpec, producedBy } from '../model/catalog.js'
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Producer } from '../model/log.js'
+import { hostsOf } from '../model/placement.js'
 import type { View } from '../store/store.js'
-import { headOf, runtimeOf } from '../store/view.js'
+import { headOf, reportOf, runtimeOf } from '../store/view.js'
 import { addFiles } from './add.js'
 import { hasCaughtUp, sourceHasEnded } from './catch-up.js'
 import { Scan } from './scan.js'
 import type { Session } from './session.js'
-import { reportOf, statusOf } from './status.js'
+import { statusOf } from './status.js'
 import type { ModuleFile, RunOptions, RunResult } from './types.js'
 
 const SPARE_WORKERS = 3
@@ -44,7 +46,7 @@ async function runOn(
   const specsIn = (view: View): ModuleSpec[] => view.catalog.modules.filter((spec) => only.includes(spec.name))
   // A host that is up holds its ended sources without reading on, and their files may have grown.
   await session.change(async (view) => {
-    const held = specsIn(view).filter(({ name, kind }) => kind === 'source' && runtimeOf(view, name)!.host !== null)
+    const held = specsIn(view).filter(({ name, kind }) => kind === 'source' && isHeld(view, name))
     const revive = held.map(({ name }) => name).filter((name) => sourceHasEnded(view, name))
     return revive.length > 0 ? { revive } : undefined
   })
@@ -73,7 +75,8 @@ async function runOn(
     failure ??= new WatershedError(`Module "${module}" failed. ${message}`)
     over.abort()
   }
-  const host = await Host.start(session.store, { only, onFailure, readers, workers })
+  const { resources, capacity } = options
+  const host = await Host.start(session.store, { only, onFailure, readers, workers, resources, capacity })
   session.hosts.add(host)
   void host.stopped.then(() => over.abort())
   let finished = false
@@ -81,6 +84,7 @@ async function runOn(
   try {
     for await (const view of session.views(
       AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]),
+      Number.POSITIVE_INFINITY,
     )) {
       await print(view)
       if (options.onProgress && Date.now() >= progressAt + PROGRESS_MS) {
@@ -90,9 +94,12 @@ async function runOn(
       // Another host on the store may have taken some of the modules.
       for (const name of only) {
         const report = reportOf(view, name)
-        const { halted } = view.catalog.modules.find((spec) => spec.name === name) ?? {}
-        if (halted !== undefined) onFailure(name, halted)
-        if (report?.state === 'failed' && runtimeOf(view, name)?.host === null) onFailure(name, report.error ?? '')
+        const spec = view.catalog.modules.find((each) => each.name === name)
+        if (spec?.halted !== undefined) onFailure(name, spec.halted)
+        if (report?.state === 'failed') onFailure(name, report.error ?? '')
+        const isUp = view.hosts.some(({ id, stopping }) => id === host.id && !stopping)
+        const homeless = isUp && spec && waitingReasonOf(view.hosts, spec, runtimeOf(view, name)!)
+        if (homeless) onFailure(name, homeless)
       }
       // Someone has paused or removed a module, so the run cannot finish.
       if (specsIn(view).filter((spec) => !spec.paused).length < only.length) break
@@ -111,12 +118,16 @@ async function runOn(
   return { finished, warnings, ...(await tally(session, before, after, specsIn(after))) }
 }
 
+function isHeld(view: View, module: string): boolean {
+  return hostsOf(runtimeOf(view, module)!).length > 0
+}
+
 /** Once nothing moves, inputs that no module will end are ended here, which may give the modules more to do. */
 async function hasDrained(session: Session, view: View, specs: ModuleSpec[], warnings: string[]): Promise<boolean> {
   if (!specs.every((spec) => hasCaughtUp(view, spec, view))) return false
   const isOwn = (module: string): boolean => specs.some(({ name }) => name === module)
   const isAbsent = ({ module, status }: Producer): boolean =>
-    status !== 'ended' && runtimeOf(view, module)!.host === null && !isOwn(module)
+    status !== 'ended' && !isHeld(view, module) && !isOwn(module)
   const open = [...new Set(specs.flatMap((spec) => spec.inputs.map((input) => input.stream)))]
     .map((stream) => headOf(view, stream))
     .filter(

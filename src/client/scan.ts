@@ -1,8 +1,10 @@
 import type { CompiledFilter } from '../filter/compile.js'
+import { systemClock } from '../model/clock.js'
 import { WatershedError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { Entry, Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
+import { patiently } from '../store/patience.js'
 import type { Store } from '../store/store.js'
 import { headOf } from '../store/view.js'
 
@@ -57,9 +59,9 @@ export class Scan {
   }
 
   private readOn(): Promise<Entry[] | undefined> {
-    return this.store
-      .read(this.stream, this.seq!, limits.readBytesMax, this.clears)
-      .catch((error) => this.passTrimmed(error))
+    return patiently(systemClock, () =>
+      this.store.read(this.stream, this.seq!, limits.readBytesMax, this.clears),
+    ).catch((error) => this.passTrimmed(error))
   }
 
   /** Moves on to the oldest entry that is kept, if that is why a read failed and no record is missed by it. */

@@ -1,7 +1,9 @@
 import type { Host } from '../host/host.js'
 import { viewOf } from '../host/machine.js'
 import type { ModuleSpec } from '../model/catalog.js'
+import { systemClock } from '../model/clock.js'
 import { didYouMean, UsageError } from '../model/errors.js'
+import { PATIENCE_MS, patiently } from '../store/patience.js'
 import type { CatalogChange, Store, View } from '../store/store.js'
 
 /** Leases lapse and processes die without any write to the store. */
@@ -13,7 +15,11 @@ export class Session {
   closed = false
   private readonly wakers = new Set<() => void>()
 
-  constructor(readonly store: Store) {}
+  constructor(
+    readonly store: Store,
+    /** A folder or a URL, which may hold a password. */
+    readonly location = '',
+  ) {}
 
   refuseIfClosed(): void {
     if (this.closed) throw new UsageError('This store has been closed. Open it again with openWatershed.')
@@ -21,26 +27,34 @@ export class Session {
 
   async view(): Promise<View> {
     this.refuseIfClosed()
-    return viewOf(this.store)
+    return patiently(systemClock, () => viewOf(this.store))
   }
 
-  /** Views of the store: one at once, and one after each change, until `signal` aborts or the store is closed. */
-  async *views(signal?: AbortSignal): AsyncGenerator<View> {
+  /**
+   * Views of the store: one at once, and one after each change, until `signal` aborts or the store is closed.
+   * It fails once the store has been out of reach for `patienceMs`.
+   */
+  async *views(signal?: AbortSignal, patienceMs = PATIENCE_MS): AsyncGenerator<View> {
     let changed = true
     let resume = (): void => {}
     const wake = (): void => {
       changed = true
       resume()
     }
+    const isOver = (): boolean => this.closed || signal?.aborted === true
     const unwatch = this.store.watch(wake)
     const timer = setInterval(wake, LOOK_AGAIN_MS)
     signal?.addEventListener('abort', wake)
     this.wakers.add(wake)
     try {
-      while (!this.closed && !signal?.aborted) {
+      while (!isOver()) {
         if (changed) {
           changed = false
-          yield await viewOf(this.store)
+          const givesUp = (waitedMs: number): boolean => isOver() || waitedMs >= patienceMs
+          const view = await patiently(systemClock, () => viewOf(this.store), givesUp).catch((error) => {
+            if (!isOver()) throw error
+          })
+          if (view) yield view
         } else {
           await new Promise<void>((resolve) => {
             resume = resolve

@@ -1,32 +1,30 @@
 import type { Args } from '../define/types.js'
 import { inFlowOrder } from '../manager/graph.js'
+import { countOf } from '../manager/place.js'
+import { managerOf, refusalsOf, waitingReasonOf } from '../manager/qualify.js'
 import { deadStreamOf, lateStreamOf, type ModuleSpec } from '../model/catalog.js'
-import type { ModuleReport } from '../model/host.js'
+import { hostsOf, isFinished } from '../model/placement.js'
 import { lowestPosition } from '../model/progress.js'
 import { combine } from '../model/watermark.js'
 import { parse } from '../records/text.js'
-import { isFinished, type View } from '../store/store.js'
-import { headOf, runtimeOf } from '../store/view.js'
+import type { View } from '../store/store.js'
+import { headOf, reportOf, runtimeOf } from '../store/view.js'
 import type { ModuleStatus, Status } from './types.js'
 
 export function statusOf(view: View): Status {
   return {
-    hosts: view.hosts.map(({ name, machine, pid, startedAt }) => ({
+    hosts: view.hosts.map(({ id, name, disk, pid, startedAt, resources, capacity }) => ({
       name,
-      machine: machine.split('/')[0]!,
+      machine: disk,
       pid,
       startedAt: new Date(startedAt),
+      resources,
+      capacity,
+      instances: view.modules.flatMap(({ ranks }) => ranks).filter(({ host }) => host === id).length,
+      manager: managerOf(view.hosts)?.id === id,
     })),
     modules: inFlowOrder(view.catalog.modules).map((spec) => moduleStatusOf(view, spec)),
   }
-}
-
-/** From the host that has the module, or else from one on which it failed. */
-export function reportOf(view: View, module: string): ModuleReport | undefined {
-  const owner = runtimeOf(view, module)?.host ?? null
-  const host = view.hosts.find(({ id, modules }) => (owner ?? id) === id && Object.hasOwn(modules, module))
-  const report = host?.modules[module]
-  return owner !== null || report?.state === 'failed' ? report : undefined
 }
 
 /** Its last work was at an end, and it has had none since. */
@@ -35,7 +33,7 @@ export function hasEnded(view: View, module: string): boolean {
 }
 
 function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
-  const { name, kind, instances, outputs } = spec
+  const { name, kind, outputs } = spec
   const runtime = runtimeOf(view, name)!
   const report = reportOf(view, name)
   const lag = spec.inputs.reduce(
@@ -44,7 +42,7 @@ function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
     0,
   )
   const error = spec.halted ?? report?.error
-  const { watermark } = combine(runtime.instances)
+  const { watermark } = combine(runtime.instances.filter(({ groups }) => kind === 'source' || groups.length > 0))
   const fractions = runtime.instances.flatMap((progress) => progress.fraction ?? [])
   const sum = (part: 'done' | 'total'): number => fractions.reduce((total, fraction) => total + fraction[part], 0)
   const stateOf = (): ModuleStatus['state'] => {
@@ -52,15 +50,28 @@ function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
     if (isFinished(runtime)) return 'terminated'
     if (report?.state === 'failed' || report?.state === 'failing') return report.state
     if (lag === 0 && hasEnded(view, name)) return 'ended'
-    return runtime.host === null ? 'waiting' : (report?.state ?? 'starting')
+    return hostsOf(runtime).length === 0 ? 'waiting' : (report?.state ?? 'starting')
   }
+  const state = stateOf()
+  const reason = state === 'waiting' ? waitingReasonOf(view.hosts, spec, runtime) : undefined
+  const instances = countOf({ spec, runtime }, view.hosts)
+  // Of a file, it is no news that other machines lack it.
+  const refusals =
+    reason || spec.files
+      ? []
+      : refusalsOf(view.hosts, ({ unfit }) => (Object.hasOwn(unfit, name) ? unfit[name] : undefined))
   return {
     name,
     kind,
-    state: stateOf(),
+    state,
+    ...(reason === undefined ? {} : { reason }),
+    ...(refusals.length === 0 ? {} : { warnings: refusals }),
     ...(error === undefined ? {} : { error }),
     instances,
-    host: view.hosts.find((host) => host.id === runtime.host)?.name ?? null,
+    ...(spec.scaling ? { scaling: spec.scaling } : {}),
+    hosts: runtime.ranks
+      .slice(0, instances)
+      .flatMap((rank) => view.hosts.find(({ id }) => id === rank.host)?.name ?? []),
     inputs: spec.inputs.filter((input) => !input.redrives).map((input) => input.stream),
     outputs,
     args: parse(spec.args) as Args,

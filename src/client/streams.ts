@@ -47,6 +47,23 @@ export async function streamsOf(store: Store, { catalog, heads }: View): Promise
   return streams
 }
 
+export async function withSpread(store: Store, streams: StreamStatus[]): Promise<StreamStatus[]> {
+  const spreads = await store.spreadOf(streams.map(({ name }) => name))
+  return streams.map((stream, index) => {
+    const { hosts, outside, shards } = spreads[index]!
+    const byHost = [
+      ...hosts.map(([host, records]) => ({ host, records })),
+      ...(outside > 0 ? [{ host: null, records: outside }] : []),
+    ]
+    const byShard =
+      shards &&
+      Object.entries(shards)
+        .sort()
+        .map(([shard, records]) => ({ shard, records }))
+    return { ...stream, byHost, ...(byShard ? { byShard } : {}) }
+  })
+}
+
 interface Sample extends Pick<StreamStatus, 'firstStoredAt' | 'damage'> {
   inferred: Map<string, string>
 }

@@ -3,7 +3,7 @@ import type { ModuleKind, Retention } from '../model/catalog.js'
 import type { LooseRecord } from '../records/record.js'
 
 export interface OpenOptions {
-  /** A folder. The default is `WATERSHED_STORE`, else `.watershed`. */
+  /** A folder, or a `postgres://` or `mongodb://` URL. The default is `WATERSHED_STORE`, else `.watershed`. */
   store?: string
   /** False refuses a store that does not exist yet, where the default makes it. */
   create?: boolean
@@ -21,7 +21,7 @@ export interface AddResult {
   warnings: string[]
 }
 
-export interface RunOptions extends AddOptions {
+export interface RunOptions extends AddOptions, Pick<HostOptions, 'resources' | 'capacity'> {
   /** Gets each record that this run adds to these streams, once it is committed. */
   print?: { streams: readonly string[]; onRecords(records: LooseRecord[]): void | Promise<void> }
   /** Called a few times a second. */
@@ -45,6 +45,10 @@ export interface RunResult {
 
 export interface HostOptions {
   name?: string
+  /** What it has, for modules' `demands`. */
+  resources?: readonly string[]
+  /** Its weight when instances are spread over hosts. The default is the number of cores. */
+  capacity?: number
   /**
    * For a supervisor to give when it starts a host again after a crash, the same each time. For a minute the host
    * notes its calls there, so that one that kills the process is found and set aside.
@@ -103,7 +107,7 @@ export interface BackupResult {
 }
 
 export interface RestoreOptions {
-  /** The folder to restore into. The default is `WATERSHED_STORE`, else `.watershed`. */
+  /** The folder or URL to restore into. The default is `WATERSHED_STORE`, else `.watershed`. */
   store?: string
   /** Replaces the store that is there, unless it is in use. */
   overwrite?: boolean
@@ -142,8 +146,14 @@ export interface ModuleStatus {
   /** `waiting` is for a host to take it. `failing` has paused because all its calls fail, and goes on by itself. */
   state: 'waiting' | 'starting' | 'running' | 'paused' | 'halted' | 'failing' | 'failed' | 'ended' | 'terminated'
   error?: string
+  /** Why it is waiting, if no host can run it. */
+  reason?: string
+  /** Of hosts that lack a package or a variable, while it runs on others. */
+  warnings?: string[]
   instances: number
-  host: string | null
+  scaling?: 'per-host'
+  /** The host of each instance that is running, by rank. */
+  hosts: string[]
   inputs: string[]
   outputs: string[]
   args: Args
@@ -181,6 +191,10 @@ export interface StreamStatus {
   /** A module that has not ended writes it. */
   active: boolean
   lastStoredAt: Date | null
+  /** With `byHost`: the records that each host has ever written. Null is for writes from outside, and '' for hosts long gone. */
+  byHost?: { host: string | null; records: number }[]
+  /** With `byHost`, on a sharded MongoDB: the records that each shard holds. */
+  byShard?: { shard: string; records: number }[]
 }
 
 export interface HostStatus {
@@ -188,6 +202,11 @@ export interface HostStatus {
   machine: string
   pid: number
   startedAt: Date
+  resources: string[]
+  capacity: number
+  /** How many it runs, of all modules. */
+  instances: number
+  manager: boolean
 }
 
 export interface Status {

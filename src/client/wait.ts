@@ -1,11 +1,12 @@
 import { durationMs } from '../define/time.js'
 import { awaitsTable } from '../host/upstream.js'
+import { waitingReasonOf } from '../manager/qualify.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { WatershedError } from '../model/errors.js'
 import type { View } from '../store/store.js'
+import { reportOf, runtimeOf } from '../store/view.js'
 import { CatchUp } from './catch-up.js'
 import type { Session } from './session.js'
-import { reportOf } from './status.js'
 import type { WaitOptions } from './types.js'
 
 /** With no timeout, how long to wait for a host to come up or a module to recover. */
@@ -33,7 +34,8 @@ export async function wait(session: Session, { timeout, signal }: WaitOptions): 
 }
 
 function obstacleTo(view: View, spec: ModuleSpec): string | undefined {
-  if (view.hosts.length === 0) return 'No host is running. Start one with "watershed start".'
+  const homeless = waitingReasonOf(view.hosts, spec, runtimeOf(view, spec.name)!)
+  if (homeless) return homeless
   const { modules } = view.catalog
   const paused = modules.find((each) => each.paused)
   if (

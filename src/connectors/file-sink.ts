@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { checkOptions, is, oneOf, required } from '../define/check.js'
 import { inputs } from '../define/input.js'
+import { type Needs, needsRules } from '../define/needs.js'
 import { defineSink, type SinkDefinition } from '../define/sink.js'
 import type { Args, CheckedInput, Input, Setting } from '../define/types.js'
 import type { AnyRecord } from '../records/record.js'
@@ -9,7 +10,7 @@ import { type FilePath, type Format, fileRules, formatOf, pathFrom } from './for
 import type { FileCheckpoint, Target } from './write/checkpoint.js'
 import type { Writer } from './write/writer.js'
 
-export interface FileSinkOptions<In = Input | readonly Input[]> {
+export interface FileSinkOptions<In = Input | readonly Input[]> extends Needs {
   name: string
   input: In & CheckedInput<In>
   /** A file, or a function of `args` that gives one; relative to the folder that the sink was added from. */
@@ -32,8 +33,9 @@ export function fileSink<const In extends Input | readonly Input[]>(options: Fil
     ifExists: oneOf('fail', 'replace', 'append'),
     columns: fileRules.columns,
     args: is.object,
+    ...needsRules,
   })
-  const { name, input, path, ifExists = 'fail', columns, args } = options
+  const { name, input, path, ifExists = 'fail', columns, args, demands, env } = options
 
   function targetIn({ args, directory }: Setting): Target {
     const file = pathFrom(owner, path, args)
@@ -44,6 +46,9 @@ export function fileSink<const In extends Input | readonly Input[]>(options: Fil
     name,
     input,
     args,
+    demands,
+    env,
+    file: (args) => pathFrom(owner, path, args),
     async check(context) {
       const { afterReset, checkTarget, hasWritten } = await import('./write/check-target.js')
       const target = afterReset(targetIn(context), context.discarded)

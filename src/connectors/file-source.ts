@@ -1,5 +1,6 @@
 import { checkOptions, is, required, streamRef } from '../define/check.js'
 import { type TimeOptions, timeRules } from '../define/event-time.js'
+import { type Needs, needsRules } from '../define/needs.js'
 import { defineSource, type SourceDefinition } from '../define/source.js'
 import type { Args, StreamRef } from '../define/types.js'
 import type { LooseRecord } from '../records/record.js'
@@ -8,7 +9,7 @@ import { type FilePath, fileRules, formatOf, isTable, pathFrom } from './format.
 import { type FormatOptions, readRules, type TimeField } from './read/options.js'
 import type { FilePosition } from './read/position.js'
 
-export interface FileSourceOptions extends FormatOptions, TimeOptions<LooseRecord> {
+export interface FileSourceOptions extends FormatOptions, TimeOptions<LooseRecord>, Needs {
   name: string
   /** A file, a glob, or a function of `args` that gives one; relative to the folder that the source was added from. */
   path: FilePath
@@ -25,10 +26,11 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     output: required(streamRef),
     args: is.object,
     follow: is.boolean,
+    ...needsRules,
     ...readRules,
     ...timeRules,
   })
-  const { name, path, output, args, follow = false, time, lateness, idle, ...formatOptions } = options
+  const { name, path, output, args, follow = false, time, lateness, idle, demands, env, ...formatOptions } = options
   const reading = { ...formatOptions, timeField: timeFieldOf(time) }
 
   return defineSource<FilePosition | FollowPosition>({
@@ -38,7 +40,10 @@ export function fileSource(options: FileSourceOptions): SourceDefinition {
     time,
     lateness,
     idle,
+    demands,
+    env,
     finite: !follow,
+    file: (args) => pathFrom(owner, path, args),
 
     async check({ args, directory }) {
       const pattern = pathFrom(owner, path, args)

@@ -6,7 +6,17 @@ import type { AnyRecord } from '../records/record.js'
 import { stringify } from '../records/text.js'
 import type { HeaderValues } from './webhook/endpoint.js'
 
-const PASSED_ON = ['input', 'args', 'concurrency', 'rateLimit', 'retries', 'onError', 'pauseAfter'] as const
+const PASSED_ON = [
+  'input',
+  'args',
+  'concurrency',
+  'rateLimit',
+  'retries',
+  'onError',
+  'pauseAfter',
+  'demands',
+  'env',
+] as const
 const DEFAULT_RETRIES = 10
 const DEFAULT_TIMEOUT = '30s'
 /** The request's own timeout comes first, since only that one closes its connection. */

@@ -9,6 +9,8 @@ export interface Rule {
   expected: string
   accepts(value: unknown): boolean
   required?: boolean
+  /** A wrong value may hold a secret, so it is not shown. */
+  secret?: boolean
 }
 
 export const is = {
@@ -81,7 +83,9 @@ export function checkValue(owner: string, option: string, value: unknown, rule: 
   if (value === undefined) {
     if (rule.required) throw new UsageError(`${owner} needs the option "${option}": ${rule.expected}.`)
   } else if (!rule.accepts(value)) {
-    const shown = inspect(value, { depth: 1, breakLength: Number.POSITIVE_INFINITY, maxStringLength: 120 })
+    const shown = rule.secret
+      ? 'a wrong value'
+      : inspect(value, { depth: 1, breakLength: Number.POSITIVE_INFINITY, maxStringLength: 120 })
     throw new UsageError(`${owner} has ${shown} for "${option}". It must be ${rule.expected}.`)
   }
 }

@@ -1,7 +1,8 @@
 import { UsageError } from '../model/errors.js'
-import { checkOptions, either, instanceCount, is, listOf, required, streamRef } from './check.js'
+import { checkOptions, either, is, listOf, required, streamRef } from './check.js'
 import { checkInputs } from './input.js'
 import type { Context, Outputs } from './module.js'
+import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration } from './time.js'
 import type { Args, CheckedInput, Duration, InputObject, InputOptions, InputRecord } from './types.js'
@@ -11,14 +12,14 @@ export type JoinContext<Out = Outputs> = Pick<
   'emit' | 'emitTo' | 'key' | 'args' | 'name' | 'id' | 'log' | 'ended'
 >
 
-export interface JoinOptions<Left, Right, Out> {
+export interface JoinOptions<Left, Right, Out> extends Needs {
   name: string
   left: Left & CheckedInput<Left>
   right: Right & CheckedInput<Right>
   /** Records of one key match if their event times are at most this far apart. */
   within: Duration
   output?: Out
-  instances?: number
+  instances?: Instances
   args?: Args
   /** Runs once for each pair. */
   match(left: InputRecord<Left>, right: InputRecord<Right>, context: JoinContext<Out>): unknown
@@ -41,7 +42,8 @@ export function defineJoin<
     right: side,
     within: required(duration),
     output: either(streamRef, listOf(streamRef)),
-    instances: instanceCount,
+    instances: instancesRule,
+    ...needsRules,
     args: is.object,
     match: required(is.hook),
     unmatched: is.hook,

@@ -1,20 +1,10 @@
 import { UsageError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { LooseRecord } from '../records/record.js'
-import {
-  checkOptions,
-  checkRules,
-  either,
-  instanceCount,
-  is,
-  listOf,
-  oneOf,
-  required,
-  streamRef,
-  wholeNumber,
-} from './check.js'
+import { checkOptions, checkRules, either, is, listOf, oneOf, required, streamRef, wholeNumber } from './check.js'
 import { checkTime, type TimeOptions, timeRules } from './event-time.js'
 import { checkInputs, inputs, refuseUnkeyed } from './input.js'
+import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration, durationMs } from './time.js'
 import type {
@@ -80,11 +70,12 @@ export interface Context<Out = Outputs, State = unknown, BroadcastState = unknow
 }
 
 export interface ModuleOptions<In, Out, State, BroadcastState, Resources>
-  extends TimeOptions<RecordOf<EachOutput<NoInfer<Out>>>> {
+  extends TimeOptions<RecordOf<EachOutput<NoInfer<Out>>>>,
+    Needs {
   name: string
   input: In & CheckedInput<In>
   output?: Out
-  instances?: number
+  instances?: Instances
   /** Default arguments, which `--arg name=value` overrides. */
   args?: Args
   /** The first state of a key. With no key there is one state, and one instance. */
@@ -138,7 +129,8 @@ export function defineModule<
   const owner = checkOptions('Module', options, {
     input: required(inputs),
     output: either(streamRef, listOf(streamRef)),
-    instances: instanceCount,
+    instances: instancesRule,
+    ...needsRules,
     args: is.object,
     state: firstState,
     broadcastState: firstState,
@@ -186,6 +178,8 @@ function checkCombinations(owner: string, definition: ModuleDefinition, list: In
   if ((migrate || version !== undefined) && !state) refuse('has a "version" or "migrate", but no "state".')
   if (migrate && version === undefined)
     refuse('has "migrate" but no "version". State starts at version 1; give the new one.')
+  if (rateLimit && definition.instances === 'per-host')
+    refuse(`has a "rateLimit", which keeps its instances on one host, so they cannot be 'per-host'. Give a number.`)
   const part = (option: string): string => `The "${option}" of module "${definition.name}"`
   if (batch) checkRules(part('batch'), batch, { size: wholeNumber(1, limits.batchRowsMax), wait: duration })
   if (rateLimit)

@@ -1,5 +1,6 @@
 import { checkOptions, is, required } from './check.js'
 import { checkInputs, inputs } from './input.js'
+import { type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import type { Args, CheckedInput, Input, InputRecord, MaybePromise, Meta, OpenContext, Setting } from './types.js'
 
@@ -27,10 +28,12 @@ export interface SinkWriteContext<Checkpoint, Resources> extends SinkOpenContext
   reject(index: number, error: unknown): void
 }
 
-export interface SinkOptions<In, Checkpoint, Resources> {
+export interface SinkOptions<In, Checkpoint, Resources> extends Needs {
   name: string
   input: In & CheckedInput<In>
   args?: Args
+  /** The file that it writes. In a cluster it runs on a machine that has its folder, and stays there. */
+  file?(args: Args): string
   /**
    * Runs before the sink is added, in place of a trial `open`, and refuses it by throwing.
    * It gets the committed checkpoint, if the sink has one, and must change nothing.
@@ -58,6 +61,8 @@ export function defineSink<const In extends Input | readonly Input[], Resources 
   const owner = checkOptions('Sink', options, {
     input: required(inputs),
     args: is.object,
+    file: is.syncHook,
+    ...needsRules,
     check: is.function,
     open: is.function,
     write: required(is.hook),

@@ -1,6 +1,7 @@
 import type { LooseRecord } from '../records/record.js'
 import { checkOptions, instanceCount, is, required, streamRef } from './check.js'
 import { checkTime, type TimeOptions, timeRules } from './event-time.js'
+import { type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import type { Args, MaybePromise, OpenContext, RecordOf, Setting, StreamRef, WrittenTo } from './types.js'
 
@@ -28,7 +29,9 @@ export interface SourceYield<Written, Position> {
   progress?: { done: number; total: number }
 }
 
-export interface SourceOptions<Output extends StreamRef, Position> extends TimeOptions<RecordOf<NoInfer<Output>>> {
+export interface SourceOptions<Output extends StreamRef, Position>
+  extends TimeOptions<RecordOf<NoInfer<Output>>>,
+    Needs {
   name: string
   output: Output
   args?: Args
@@ -36,6 +39,8 @@ export interface SourceOptions<Output extends StreamRef, Position> extends TimeO
   instances?: number
   /** The source is sure to end, so `wait` waits for that. */
   finite?: boolean
+  /** The file or glob that it reads. In a cluster it runs on a machine that has it, and stays there. */
+  file?(args: Args): string
   /** Runs before the source is added, and refuses it by throwing. */
   check?(setting: Setting): MaybePromise<void>
   read(context: ReadContext<Position>): AsyncIterable<SourceYield<WrittenTo<Output>, Position>>
@@ -54,6 +59,8 @@ export function defineSource<Position = any, Output extends StreamRef = StreamRe
     args: is.object,
     instances: instanceCount,
     finite: is.boolean,
+    file: is.syncHook,
+    ...needsRules,
     check: is.function,
     read: required(is.function),
     ...timeRules,

@@ -1,17 +1,8 @@
 import { UsageError } from '../model/errors.js'
-import {
-  checkOptions,
-  checkRules,
-  either,
-  instanceCount,
-  is,
-  listOf,
-  required,
-  streamRef,
-  wholeNumber,
-} from './check.js'
+import { checkOptions, checkRules, either, is, listOf, required, streamRef, wholeNumber } from './check.js'
 import { checkInputs, inputs, refuseUnkeyed } from './input.js'
 import type { Context, Outputs } from './module.js'
+import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration, durationMs } from './time.js'
 import type { Args, CheckedInput, Duration, Input, InputRecord } from './types.js'
@@ -28,12 +19,12 @@ export interface WindowContext<Out = Outputs>
   readonly ended: boolean
 }
 
-export interface WindowOptions<In, Out, Total> {
+export interface WindowOptions<In, Out, Total> extends Needs {
   name: string
   /** With no `key` there is one total, and one instance. */
   input: In & CheckedInput<In>
   output?: Out
-  instances?: number
+  instances?: Instances
   args?: Args
   window: Window
   initial(): Total
@@ -69,7 +60,8 @@ export function defineWindow<const In extends Input | readonly Input[], Total, c
   const owner = checkOptions('Window', options, {
     input: required(inputs),
     output: either(streamRef, listOf(streamRef)),
-    instances: instanceCount,
+    instances: instancesRule,
+    ...needsRules,
     args: is.object,
     window: required({ ...is.object, expected: '{ size }, { size, every }, { gap } or { count, every }' }),
     initial: required(is.syncHook),

@@ -6,8 +6,9 @@ const FIRST_WAIT_MS = 250
 const WAIT_MS_MAX = 30_000
 
 export interface Failure {
-  /** Of the module as it was when it failed. One that has changed is started at once. */
-  fingerprint: string
+  module: string
+  /** With which it failed. Another is started at once. */
+  build: string
   message: string
   /** The catalog says why, and a report that outlived a `resume` would mislead. */
   halted: boolean
@@ -15,8 +16,14 @@ export interface Failure {
   retryAt: number
 }
 
-export function nextFailure(fingerprint: string, error: Error, previous: Failure | undefined, now: number): Failure {
+export function nextFailure(
+  module: string,
+  build: string,
+  error: Error,
+  previous: Failure | undefined,
+  now: number,
+): Failure {
   const waitMs = previous ? Math.min(2 * previous.waitMs, WAIT_MS_MAX) : FIRST_WAIT_MS
   const message = isOurs(error) || error.name === HALT ? error.message : (errorFor(error).stack ?? error.message)
-  return { fingerprint, message, halted: error.name === HALT, waitMs, retryAt: now + waitMs }
+  return { module, build, message, halted: error.name === HALT, waitMs, retryAt: now + waitMs }
 }

@@ -1,5 +1,6 @@
 import type { FedEntry } from '../instance/protocol.js'
 import type { InputSpec } from '../model/catalog.js'
+import { Unreachable } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import { type Entry, weightOf } from '../model/log.js'
 import { lowestPosition } from '../model/progress.js'
@@ -28,21 +29,27 @@ export interface FeedTarget {
  * in the order in which they were stored, so that a replay meets idleness and ends where a live reader did.
  */
 export class Feed {
-  private readonly cursors: Cursor[]
+  private cursors: Cursor[] = []
   private credit: number = limits.feedBytesMax
   private reading = false
   private closed = false
 
   constructor(
     private readonly store: Store,
-    inputs: InputSpec[],
+    private readonly inputs: InputSpec[],
     progress: Progress,
     /** Only broadcast inputs are sent, because one is a table that is still being loaded. */
     private tablesOnly: boolean,
     private readonly target: FeedTarget,
   ) {
-    this.cursors = inputs.map((input, index) => {
-      return { index, input, fetched: [], seq: lowestPosition(input, [progress]).seq, behind: true }
+    this.rewind([progress])
+  }
+
+  /** Starts again from where the furthest behind of these stands. The first is the instance itself. */
+  rewind(holders: Progress[]): void {
+    this.cursors = this.inputs.map((input, index) => {
+      const { seq } = lowestPosition(input, input.policy === 'broadcast' ? holders.slice(0, 1) : holders)
+      return { index, input, fetched: [], seq, behind: true }
     })
     this.pump()
   }
@@ -108,7 +115,9 @@ export class Feed {
     try {
       cursor.fetched = await this.store.read(cursor.input.stream, cursor.seq, limits.readBytesMax)
     } catch (error) {
-      if (!this.closed) this.target.fail(error)
+      // The host's next view of the store pumps again.
+      if (error instanceof Unreachable) [this.reading, cursor.behind] = [false, true]
+      else if (!this.closed) this.target.fail(error)
       return
     }
     cursor.seq += cursor.fetched.length

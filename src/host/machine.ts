@@ -10,8 +10,17 @@ function fromProc(read: () => string): string {
   }
 }
 
-/** Where this process's id has its meaning. Containers may share a host name, but not their processes. */
-export const MACHINE: string = hostname() + fromProc(() => `/${readlinkSync('/proc/self/ns/pid').replace(/\D/g, '')}`)
+/** Where this process's id has its meaning. Machines and containers may share a host name, but not their processes. */
+export const MACHINE: string =
+  hostname() +
+  fromProc(() => `/${readlinkSync('/proc/self/ns/pid').replace(/\D/g, '')}`) +
+  fromProc(() => `/${readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim()}`) +
+  (process.env.WATERSHED_MACHINE ? `/${process.env.WATERSHED_MACHINE}` : '')
+
+/** The name under which this machine's files are known. Unlike `MACHINE`, it outlasts a restart. */
+export function diskName(): string {
+  return process.env.WATERSHED_MACHINE || hostname()
+}
 
 function isRunning(pid: number): boolean {
   try {
@@ -24,8 +33,8 @@ function isRunning(pid: number): boolean {
 }
 
 /** A view without this machine's dead hosts, whose leases there is no need to wait out. */
-export async function viewOf(store: Store): Promise<View> {
-  const view = await store.view()
+export async function viewOf(store: Store, options?: { hurried: boolean }): Promise<View> {
+  const view = await store.view(options)
   const dead = view.hosts.filter((host) => host.machine === MACHINE && host.pid !== process.pid && !isRunning(host.pid))
   if (dead.length === 0) return view
   for (const host of dead) await store.leave(host.id)

@@ -1,5 +1,13 @@
-import { type Assignment, buffersOf, type Failing, type FromInstance, type ToInstance } from '../instance/protocol.js'
+import {
+  type Assignment,
+  buffersIn,
+  buffersOf,
+  type Failing,
+  type FromInstance,
+  type ToInstance,
+} from '../instance/protocol.js'
 import { newShared, type Shared } from '../instance/shared.js'
+import { SKEW_MS_MIN } from '../instance/store-time.js'
 import type { Suspect } from '../model/catalog.js'
 import type { Clock } from '../model/clock.js'
 import { discard } from '../model/discard.js'
@@ -10,21 +18,31 @@ import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
 import type { CrashNotes } from './crash-notes.js'
 import { Feed } from './feed.js'
+import { SlotMover } from './slot-mover.js'
 import type { InstanceThread, Spawn } from './thread.js'
 import { Watchdog } from './watchdog.js'
 
-export interface InstanceOwner {
+/** What a host gives all its instances. */
+export interface Services {
   store: Store
   committer: Committer
   clock: Clock
   spawn: Spawn
-  crashNotes?: CrashNotes | undefined
+  crashNotes: CrashNotes | undefined
+  codeOf(hash: string): Promise<string>
+  log(message: string): void
+  /** Has the host look at the store now. */
+  refresh(): void
+  /** Has the host send its report now. */
+  reported(): void
+}
+
+export interface InstanceOwner {
   /** The instance hears of the commit when this resolves, and takes only a few steps more until then. */
   committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
-  /** A commit was refused: the module's slots have another owner. */
-  superseded(): void
+  /** Called when a commit is refused, since the instance has another owner. */
+  stop(): void
   strike(suspect: Suspect): void
-  reported(): void
 }
 
 /** A worker's death that has been laid on one of its calls, so that starting again will get further. */
@@ -35,6 +53,8 @@ export class RunningInstance {
   readonly feed: Feed
   /** Resolves, with the cause if it failed, once the worker has gone and its steps are settled. */
   readonly ended: Promise<Error | undefined>
+  readonly mover: SlotMover
+  over = false
   ready = false
   waiting = false
   failing: Failing | undefined
@@ -47,19 +67,21 @@ export class RunningInstance {
   private lastCommit: Promise<void> = Promise.resolve()
   private cancelStopTimer: (() => void) | undefined
   private superseded = false
-  private over = false
+  private skewMs: number
+  private readonly told = new Map<string, string>()
   private finish!: (error: Error | undefined) => void
 
   constructor(
     assignment: Assignment,
     gate: Shared['gate'],
     tablesOnly: boolean,
+    private readonly services: Services,
     private readonly owner: InstanceOwner,
   ) {
     const { spec, rank, epoch, progress, state } = assignment
     this.fence = { module: spec.name, rank, epoch }
     this.shared = newShared(gate)
-    this.detachNotes = spec.kind === 'module' ? owner.crashNotes?.attach(spec, rank, this.shared) : undefined
+    this.detachNotes = spec.kind === 'module' ? services.crashNotes?.attach(spec, rank, this.shared) : undefined
     this.ended = new Promise<Error | undefined>((resolve) => {
       this.finish = resolve
     }).then((error) => this.clearUp(error))
@@ -67,18 +89,37 @@ export class RunningInstance {
       strike: (suspect) => owner.strike(suspect),
       kill: (cause) => this.finish(new CallCrash(cause)),
     })
-    this.thread = owner.spawn({ message: (message) => this.receive(message), died: (error) => this.died(error) })
+    this.thread = services.spawn({ message: (message) => this.receive(message), died: (error) => this.died(error) })
     if (this.thread.separate && spec.kind === 'module') this.watchdog.start()
-    const stateBytes = [...state.snapshots.flatMap((each) => each.chunks), ...state.deltas.map((each) => each.bytes)]
-    this.post({ type: 'assign', assignment, shared: this.shared }, stateBytes)
-    this.feed = new Feed(owner.store, spec.inputs, progress, tablesOnly, {
+    this.skewMs = assignment.skewMs
+    this.post({ type: 'assign', assignment, shared: this.shared }, buffersIn(state))
+    this.feed = new Feed(services.store, spec.inputs, progress, tablesOnly, {
       send: (entries, owned) =>
         this.post({ type: 'entries', entries }, owned ? entries.map(({ entry }) => entry.bytes) : []),
       fail: (error) => this.finish(error as Error),
     })
+    this.mover = new SlotMover(services.store, spec, rank, progress, {
+      post: (message, moved) => this.post(message, moved),
+      rewind: (holders) => this.feed.rewind(holders),
+      moved: services.refresh,
+      fail: (error) => this.finish(error),
+    })
   }
 
-  post(message: ToInstance, moved: Uint8Array[] = []): void {
+  /** Posts a message, unless the last of its type said the same. */
+  tell(message: ToInstance): void {
+    const text = JSON.stringify(message)
+    if (this.told.get(message.type) !== text) this.post(message)
+    this.told.set(message.type, text)
+  }
+
+  noteSkew(skewMs: number): void {
+    if (Math.abs(skewMs - this.skewMs) < SKEW_MS_MIN) return
+    this.skewMs = skewMs
+    this.post({ type: 'skew', skewMs })
+  }
+
+  private post(message: ToInstance, moved: Uint8Array[] = []): void {
     const buffers = moved.filter((bytes) => bytes.length > 0).map((bytes) => bytes.buffer as ArrayBuffer)
     if (!this.over) this.thread.post(message, [...new Set(buffers)])
   }
@@ -88,7 +129,7 @@ export class RunningInstance {
     if (this.over || this.cancelStopTimer) return
     this.feed.close()
     this.post({ type: 'stop' })
-    this.cancelStopTimer = this.owner.clock.after(limits.stopMsMax, () => this.finish(undefined))
+    this.cancelStopTimer = this.services.clock.after(limits.stopMsMax, () => this.finish(undefined))
   }
 
   private died(error: Error): void {
@@ -100,7 +141,9 @@ export class RunningInstance {
   private receive(message: FromInstance): void {
     if (this.over) return
     if (message.type === 'step') {
-      this.lastCommit = this.commit({ ...message.step, fence: this.fence, number: ++this.steps }, message.recordsRead)
+      const step = { ...message.step, fence: this.fence, number: ++this.steps }
+      this.mover.stepped(step)
+      this.lastCommit = this.commit(step, message.recordsRead)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
     else if (message.type === 'done')
@@ -111,22 +154,22 @@ export class RunningInstance {
       )
     else if (message.type === 'ready') {
       this.ready = true
-      this.owner.reported()
+      this.services.reported()
     } else if (message.type === 'failing') {
       this.failing = message.failing
-      this.owner.reported()
+      this.services.reported()
     } else if (message.waiting !== this.waiting) {
       this.waiting = message.waiting
-      this.owner.reported()
+      this.services.reported()
     }
   }
 
   private async commit(step: Step, recordsRead: number): Promise<void> {
-    const outcome = await this.owner.committer.commit(step)
+    const outcome = await this.services.committer.commit(step)
     if (outcome === undefined || outcome.kind === 'refused') {
       this.superseded = true
       this.post({ type: 'superseded' })
-      this.owner.superseded()
+      this.owner.stop()
     } else {
       const held = this.owner.committed(step, outcome, recordsRead)
       if (held) void held.then(() => this.post({ type: 'committed' }))
@@ -136,7 +179,7 @@ export class RunningInstance {
   }
 
   private async stage(chunk: number, bytes: Uint8Array): Promise<void> {
-    await this.owner.committer.stage(this.fence, chunk, bytes)
+    await this.services.committer.stage(this.fence, chunk, bytes)
     Atomics.sub(this.shared.staged, 0, bytes.length)
     Atomics.notify(this.shared.staged, 0)
     discard([bytes.buffer as ArrayBuffer])

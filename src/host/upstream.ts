@@ -2,7 +2,7 @@ import { isSureToEnd, producersOf } from '../manager/graph.js'
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { endReached, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
-import { headOf, runtimeOf } from '../store/view.js'
+import { headOf, reportOf, runtimeOf } from '../store/view.js'
 
 /** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
 export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
@@ -31,8 +31,8 @@ export function isQuietUpstream(spec: ModuleSpec, view: View): boolean {
   }
   upstream.delete(spec)
   return [...upstream].every(({ name, kind, inputs }) => {
-    const { host, instances } = runtimeOf(view, name)!
-    const report = view.hosts.find(({ id }) => id === host)?.modules[name]
+    const { instances } = runtimeOf(view, name)!
+    const report = reportOf(view, name)
     if (report?.state !== 'running' || report.error !== undefined) return false
     return kind === 'source'
       ? report.waiting
@@ -51,6 +51,6 @@ export function quietMarkOf(spec: ModuleSpec, view: View): number | undefined {
       for (const producer of producersOf(input.stream, view.catalog.modules)) feeding.add(producer)
     }
   }
-  const [progress] = instancesOf(spec)
+  const progress = instancesOf(spec).find(({ groups }) => groups.length > 0)
   return progress && endReached(spec, progress, progress.groups[0]!)
 }

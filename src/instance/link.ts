@@ -1,7 +1,16 @@
 import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
-import { buffersOf, type FedEntry, type FromInstance, type StepBody, type ToInstance } from './protocol.js'
+import {
+  type Assignment,
+  buffersOf,
+  type FedEntry,
+  type FromInstance,
+  type Move,
+  type StepBody,
+  type ToInstance,
+} from './protocol.js'
 import type { Shared } from './shared.js'
+import { followStoreTime } from './store-time.js'
 
 /** How an instance reaches its host: a worker's port, or plain calls where both share a thread. */
 export interface Port {
@@ -18,6 +27,9 @@ export interface Port {
 export class HostLink {
   /** Entries that have arrived, in the order in which to take them. */
   readonly entries: FedEntry[] = []
+  readonly moves: Move[] = []
+  terminated: boolean
+  instances: number
   stopping = false
   upstreamQuiet = false
   quietMark = 0
@@ -31,15 +43,24 @@ export class HostLink {
     readonly port: Port,
     readonly clock: Clock,
     readonly shared: Shared,
-    public terminated: boolean,
-  ) {}
+    assignment: Pick<Assignment, 'terminated' | 'instances'>,
+  ) {
+    this.terminated = assignment.terminated
+    this.instances = assignment.instances
+  }
 
   get signal(): AbortSignal {
     return this.abort.signal
   }
 
   receive(message: ToInstance): void {
-    if (message.type === 'entries') for (const entry of message.entries) this.entries.push(entry)
+    if (message.type === 'entries') {
+      const queue = this.moves.findLast((move) => move.type === 'adopt')?.entries ?? this.entries
+      for (const entry of message.entries) queue.push(entry)
+    } else if (message.type === 'adopt') this.moves.push({ ...message, entries: [] })
+    else if (message.type === 'prepare' || message.type === 'give') this.moves.push(message)
+    else if (message.type === 'instances') this.instances = message.count
+    else if (message.type === 'skew') followStoreTime(message.skewMs)
     else if (message.type === 'committed') this.uncommitted--
     else if (message.type === 'upstream') this.upstreamQuiet = message.quiet
     else if (message.type === 'cycle-quiet') this.quietMark = message.mark

@@ -2,6 +2,7 @@
 import type { ModulePlan, ModuleSpec } from '../model/catalog.js'
 import type { ErrorReport } from '../model/errors.js'
 import type { Entry } from '../model/log.js'
+import type { Slot } from '../model/slots.js'
 import type { Progress, Step, StoredState } from '../model/step.js'
 import type { Shared } from './shared.js'
 
@@ -16,6 +17,10 @@ export interface Assignment {
   local: Uint8Array | undefined
   state: StoredState
   terminated: boolean
+  /** How many the module has now. */
+  instances: number
+  /** How far the store's clock is ahead of this machine's. */
+  skewMs: number
 }
 
 export interface FedEntry {
@@ -24,7 +29,20 @@ export interface FedEntry {
   entry: Entry
 }
 
+export type Move =
+  /** The state of slots that may be handed to it, in place of any that it was given before. */
+  | { type: 'prepare'; slots: Slot[]; state: StoredState }
+  | { type: 'give'; to: number; slots: Slot[] }
+  /**
+   * Unless `whole`, the state is what has changed since it was prepared. The entries that follow start again from
+   * where these slots stand, and the instance gathers them in `entries` until it is between two steps.
+   */
+  | { type: 'adopt'; id: number; progress: Progress; state: StoredState; whole: boolean; entries?: FedEntry[] }
+
 export type ToInstance =
+  | Move
+  | { type: 'instances'; count: number }
+  | { type: 'skew'; skewMs: number }
   | { type: 'assign'; assignment: Assignment; shared: Shared }
   | { type: 'entries'; entries: FedEntry[] }
   | { type: 'committed' }
@@ -59,6 +77,10 @@ export type FromInstance =
 
 /** The name of the error with which an instance stops under `onError: 'halt'`. */
 export const HALT = 'Halt'
+
+export function buffersIn({ snapshots, deltas }: StoredState): Uint8Array[] {
+  return [...snapshots.flatMap(({ chunks }) => chunks), ...deltas.map(({ bytes }) => bytes)]
+}
 
 /** Every buffer of a step, each of which lies in an `ArrayBuffer` of its own. */
 export function buffersOf(step: StepBody): Uint8Array[] {

@@ -12,7 +12,7 @@ export async function runModule(definition: Processor, run: InputRun): Promise<v
   const { spec, rank } = assignment
   const module: Partial<ModuleDefinition> = definition.kind === 'module' ? definition : {}
   const logic = logicOf(definition)
-  const opened = openContextOf(spec, rank, link.signal)
+  const opened = openContextOf(spec, rank, link)
   const table = new StateTable(assignment, (kept, from) => migrated(definition as ModuleDefinition, kept, from))
   table.broadcast.state ??= module.broadcastState?.()
   const resources = await module.open?.(opened)

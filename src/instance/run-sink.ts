@@ -16,11 +16,11 @@ const WRITE_MS_AIM = 1000
 export async function runSink(definition: SinkDefinition, run: InputRun): Promise<void> {
   const { link, outbox } = run
   const { spec, rank, progress, local } = run.assignment
-  const tracker = new Tracker(spec, progress)
+  const tracker = new Tracker(spec, progress, link)
   const inbox = new Inbox(definition, run, tracker)
   let committed = progress
   const context: SinkOpenContext<unknown> = {
-    ...openContextOf(spec, rank, link.signal),
+    ...openContextOf(spec, rank, link),
     ...checkpointsOf(spec, local),
     async declare(checkpoint) {
       const local = encodeValue(checkpoint, 'checkpoint')

@@ -76,7 +76,7 @@ class SourceReader {
     const stored = (assignment.local ? decodeValue(assignment.local) : []) as [unknown?] | typeof SPENT
     if (stored === SPENT) return this.end()
     this.hasPosition = stored.length > 0
-    const context = { ...openContextOf(assignment.spec, assignment.rank, link.signal), position: stored[0] }
+    const context = { ...openContextOf(assignment.spec, assignment.rank, link), position: stored[0] }
     try {
       for await (const yielded of this.definition.read(context)) {
         if (link.stopping) return

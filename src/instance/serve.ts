@@ -10,6 +10,7 @@ import { runModule } from './run-module.js'
 import { runSink } from './run-sink.js'
 import { runSource } from './run-source.js'
 import { flushOutput } from './setting.js'
+import { followStoreTime } from './store-time.js'
 import { EventClock } from './time/event-clock.js'
 
 export interface Environment {
@@ -24,7 +25,8 @@ export function serve({ port, clock, load }: Environment): (message: ToInstance)
   let link: HostLink | undefined
   return async (message) => {
     if (message.type !== 'assign') return link?.receive(message)
-    link = new HostLink(port, clock, message.shared, message.assignment.terminated)
+    link = new HostLink(port, clock, message.shared, message.assignment)
+    if (port.ownThread) followStoreTime(message.assignment.skewMs)
     const error = await runInstance(message.assignment, link, load).then(() => undefined, reportOf)
     if (port.ownThread) await flushOutput()
     link.post({ type: 'done', error })

@@ -18,8 +18,19 @@ export function settingOf({ name, args, directory }: ModuleSpec): Setting {
   return { name, args: parse(args) as Setting['args'], directory, log: logFor(name) }
 }
 
-export function openContextOf(spec: ModuleSpec, rank: number, signal: AbortSignal): OpenContext {
-  return { ...settingOf(spec), rank, instances: spec.instances, signal }
+export function openContextOf(
+  spec: ModuleSpec,
+  rank: number,
+  link: Pick<OpenContext, 'instances' | 'signal'>,
+): OpenContext {
+  return {
+    ...settingOf(spec),
+    rank,
+    signal: link.signal,
+    get instances() {
+      return link.instances
+    },
+  }
 }
 
 export function checkpointsOf({ beforeReset }: ModuleSpec, local: Uint8Array | undefined): Checkpoints<unknown> {

@@ -1,4 +1,5 @@
 import { writeSync } from 'node:fs'
+import { machineNow } from '../model/clock.js'
 
 /** Memory that an instance shares with its host, for what cannot wait for a message. */
 export interface Shared {
@@ -63,7 +64,7 @@ export class CallMark {
   private write({ descriptor, until }: NonNullable<Shared['note']>): void {
     try {
       writeSync(descriptor, this.words, 0, this.words.byteLength, 0)
-      if (Date.now() >= until) this.note = undefined
+      if (machineNow() >= until) this.note = undefined
     } catch {
       // A full disk must not fail the call.
       this.note = undefined

@@ -1,6 +1,5 @@
 import { getHeapStatistics } from 'node:v8'
 import type { Processor } from '../define/registry.js'
-import { isCyclic } from '../model/catalog.js'
 import { ValueError, WatershedError } from '../model/errors.js'
 import { Barriers } from './calls/barriers.js'
 import type { Surroundings } from './calls/call.js'
@@ -12,6 +11,7 @@ import { Inbox, type InputRun } from './input/inbox.js'
 import { Tracker } from './input/tracker.js'
 import type { HostLink } from './link.js'
 import type { Logic } from './logic/logic.js'
+import { Moves } from './moves.js'
 import type { Outbox } from './output/outbox.js'
 import type { StateTable } from './state/table.js'
 import { StepBound } from './step-bound.js'
@@ -23,6 +23,7 @@ export class Stepper {
   private readonly table: StateTable
   private readonly tracker: Tracker
   private readonly inbox: Inbox
+  private readonly moves: Moves
   private readonly bound: StepBound
   private readonly streak: Streak
   private readonly caller: Caller
@@ -41,10 +42,13 @@ export class Stepper {
     this.link = link
     this.outbox = outbox
     this.table = surroundings.table
-    const cyclic = isCyclic(spec)
-    this.tracker = new Tracker(spec, progress, (mark) => !cyclic || mark <= link.quietMark)
+    this.tracker = new Tracker(spec, progress, link)
     this.inbox = new Inbox(definition, run, this.tracker)
-    this.bound = new StepBound(link.clock, () => outbox.full || this.inbox.spent || link.stopping)
+    this.moves = new Moves(link, this.table, this.tracker, this.inbox, outbox.eventClock)
+    this.bound = new StepBound(link.clock, () => {
+      link.collect()
+      return outbox.full || this.inbox.spent || link.stopping || this.moves.due
+    })
     this.streak = new Streak(logic.pauseAfter, progress.failures)
     this.caller = new Caller(surroundings, logic, spec, link, this.bound, this.streak)
     this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound, this.inbox)
@@ -57,6 +61,10 @@ export class Stepper {
     let owesStep = tracker.inputsIdle || !tracker.active
     while (!tracker.finished) {
       if (!owesStep) await this.untilWork()
+      if (this.moves.due && !link.stopping) {
+        await this.move()
+        if (!owesStep && !this.hasWork) continue
+      }
       owesStep = false
       let retake: Retake | undefined
       do {
@@ -69,13 +77,29 @@ export class Stepper {
     }
   }
 
-  private async untilWork(): Promise<void> {
+  private get hasWork(): boolean {
     const { link, inbox, table, barriers } = this
+    const woken = link.stopping || link.terminated || !inbox.empty || table.changes.urgent || barriers.due
+    return woken || link.clock.now() >= table.timers.wall.next
+  }
+
+  /** A move has a step of its own, which no failing call can take back. */
+  private async move(): Promise<void> {
+    const { link, tracker, outbox, streak } = this
+    const made = this.moves.make()
+    if (made) {
+      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take() }
+      link.send({ progress, terminates: false, appends: [], snapshots: [], ...made })
+    }
+    await link.port.turn()
+  }
+
+  private async untilWork(): Promise<void> {
+    const { link, table } = this
     const { eventClock } = this.outbox
-    const hasWork = (): boolean =>
-      link.stopping || link.terminated || !inbox.empty || table.changes.urgent || barriers.due
+    const hasWork = (): boolean => this.hasWork || this.moves.due
     if (link.uncommitted > 1) eventClock?.stir()
-    while (!hasWork() && link.clock.now() < table.timers.wall.next) {
+    while (!hasWork()) {
       const quiet = link.upstreamQuiet
       const tickAt = (quiet && this.tracker.active ? eventClock?.tickAt : undefined) ?? Number.POSITIVE_INFINITY
       if (link.clock.now() >= tickAt) return eventClock!.tick()
@@ -156,7 +180,7 @@ export class Stepper {
       await barriers.pass(link.clock.now())
       if (inbox.empty) link.collect()
       if (dispatcher.gathered.length === 0 || inbox.spent) bound.check()
-      else await link.until(() => !inbox.empty || link.stopping, batchDueAt)
+      else await link.until(() => !inbox.empty || link.stopping || this.moves.due, batchDueAt)
     }
     await dispatcher.drain()
   }

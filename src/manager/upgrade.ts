@@ -34,7 +34,8 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
     )
   }
 
-  const standsTogether = instances.flatMap((progress) => progress.groups).length <= 1 && current.instances === 1
+  const standsTogether =
+    instances.flatMap((progress) => progress.groups).length <= 1 && current.instances === 1 && !current.scaling
   const inputs = next.inputs.map((input): InputSpec => {
     const old = current.inputs.find((each) => each.id === input.id)
     if (old === undefined) return input
@@ -70,12 +71,19 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
     .filter((input) => counts(input, current.inputs) && !counts(input, inputs))
     .reduce((sum, input) => sum + furthestOffset(input, instances), current.endBase)
   const keepsScale = next.definedInstances === current.definedInstances && next.fixedBecause === undefined
+  const { instances: count, scaling } = keepsScale ? current : next
+  const { scaling: _scaling, ...rest } = next
   return {
-    ...next,
+    ...rest,
     // Keys that were stored stay, whether or not the new code looks at them.
     keeps: current.keeps === 'keys' ? 'keys' : next.keeps,
     inputs,
-    instances: keepsScale ? current.instances : next.instances,
+    instances: count,
+    ...(scaling ? { scaling } : {}),
+    // The same file stays where it was first found.
+    ...(next.files && next.files.path === current.files?.path && next.directory === current.directory
+      ? { files: current.files }
+      : {}),
     generation: current.generation,
     endBase,
     ...(current.beforeReset ? { beforeReset: current.beforeReset } : {}),

@@ -41,9 +41,16 @@ export interface ModuleSpec {
   inputs: InputSpec[]
   /** The streams that it names. It also produces its dead letters: see `producedBy`. */
   outputs: string[]
+  /** With `scaling`, the least number. */
   instances: number
-  /** The count in the definition, which `scale` overrides until the definition's count changes. */
-  definedInstances: number
+  scaling?: 'per-host'
+  /** The definition's `instances` as text. `scale` overrides it until it changes. */
+  definedInstances: string
+  /** The resources and the environment variables that a host must have. */
+  demands?: string[]
+  env?: string[]
+  /** The file or glob that a source or a sink uses, and the machine that it was added from. */
+  files?: { path: string; addedOn: string }
   /** Why the instance count cannot change, if it cannot. */
   fixedBecause?: string
   /** What it stores for each key: `keys` is no more than that the key was seen, which `onEnd` needs. */

@@ -8,6 +8,19 @@ export interface Clock {
   after(ms: number, callback: () => void): () => void
 }
 
+/** This machine's own time, which its files' times are on, even where `Date` has been given another. */
+export const machineNow: () => number = Date.now
+
+/** A `Date` whose present is another. */
+export function dateOn(real: DateConstructor, now: () => number): DateConstructor {
+  const shifted: DateConstructor = new Proxy(real, {
+    get: (target, name) => (name === 'now' ? now : Reflect.get(target, name)),
+    construct: (target, args, made) =>
+      Reflect.construct(target, args.length > 0 ? args : [now()], made === shifted ? target : made),
+  })
+  return shifted
+}
+
 /** `setTimeout` fires at once for a longer delay. */
 const DELAY_MS_MAX = 2 ** 31 - 1
 

@@ -19,6 +19,15 @@ export interface HostReport {
   /** Where `pid` has its meaning. */
   machine: string
   pid: number
+  /** The name of its machine. Hosts that share one see the same files. */
+  disk: string
   startedAt: number
+  resources: string[]
+  capacity: number
+  /** It runs no other modules. */
+  only?: string[]
+  stopping?: true
+  /** The modules that it cannot run, and why. */
+  unfit: Record<string, string>
   modules: Record<string, ModuleReport>
 }

@@ -43,7 +43,7 @@ export const limits = {
   callGrowthBytesMax: 1024 * MIB,
 
   heartbeatMs: 500,
-  leaseMs: 8_000,
+  leaseMs: 7_000,
   /** How long user code may take to finish its step and close, before its worker is ended. */
   stopMsMax: 10_000,
   /** How long `add` lets a file load, and its modules open. */

@@ -27,6 +27,8 @@ export interface ModuleRuntime {
   placement: Placement | null
   /** The machine on which it has used its files. */
   home: string | null
+  /** Of the claims that are in force. */
+  build: string
   ranks: Rank[]
   /** Where all its slots stand: the progress of each rank, and then of each handover that is under way. */
   instances: Progress[]

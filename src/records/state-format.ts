@@ -64,12 +64,16 @@ export class StateWriter {
   }
 }
 
+type Apply = (slot: Slot, kept: KeptKey, stateVersion: number) => void
+
 /** Calls back for every stored change, oldest first. */
-export function replayState(
-  module: string,
-  stored: StoredState,
-  apply: (slot: Slot, kept: KeptKey, stateVersion: number) => void,
-): void {
+export function replayState(module: string, stored: StoredState, apply: Apply): void {
+  Array.from(replaying(module, stored, apply))
+}
+
+/** As `replayState`, with a pause after every few hundred changes. */
+export function* replaying(module: string, stored: StoredState, apply: Apply): Generator<void> {
+  let applied = 0
   const parts = [
     ...stored.snapshots.flatMap(({ slot, chunks, stateVersion }) =>
       chunks.map((bytes) => ({ slots: [slot], bytes, stateVersion })),
@@ -82,8 +86,11 @@ export function replayState(
     while (!reader.done) {
       const slot = reader.count()
       const end = reader.count() + reader.at
-      while (wanted.has(slot) && reader.at < end) apply(slot, readKept(reader), stateVersion)
+      for (; wanted.has(slot) && reader.at < end; applied++) apply(slot, readKept(reader), stateVersion)
       reader.at = end
+      if (applied < 256) continue
+      applied = 0
+      yield
     }
   }
 }

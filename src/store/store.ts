@@ -147,6 +147,7 @@ export interface Expired {
 export interface Spread {
   /** Records ever written, by the host's name. Hosts that are long gone are summed under ''. */
   hosts: [name: string, records: number][]
+  outside: number
   /** Records kept, by shard, if the database has shards. */
   shards?: Record<string, number>
 }

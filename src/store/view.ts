@@ -1,9 +1,37 @@
+import type { ModuleReport } from '../model/host.js'
 import type { Head } from '../model/log.js'
-import type { ModuleRuntime } from '../model/placement.js'
+import { hostsOf, type ModuleRuntime } from '../model/placement.js'
 import type { View } from './store.js'
 
 export function runtimeOf(view: View, module: string): ModuleRuntime | undefined {
   return view.modules.find((each) => each.name === module)
+}
+
+const WORST_FIRST: ModuleReport['state'][] = ['failed', 'failing', 'starting', 'running']
+
+/** What the hosts that have a module, or on which it has failed, say of it together. */
+export function reportOf(view: View, module: string): ModuleReport | undefined {
+  const runtime = runtimeOf(view, module)
+  const holders = runtime ? hostsOf(runtime) : []
+  const reports = view.hosts
+    .flatMap(({ id, modules }) => {
+      const report = Object.hasOwn(modules, module) ? modules[module]! : undefined
+      return report && (holders.includes(id) || report.state === 'failed') ? report : []
+    })
+    .sort((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))
+  if (!runtime || reports.length === 0) return undefined
+  const whole =
+    reports.length >= holders.length &&
+    runtime.ranks.slice(0, runtime.placement?.count).every(({ host }) => host !== null)
+  const { state } = reports[0]!
+  const error = reports.find((report) => report.error !== undefined)?.error
+  return {
+    state: state === 'running' && !whole ? 'starting' : state,
+    ...(error === undefined ? {} : { error }),
+    inputRate: reports.reduce((sum, { inputRate }) => sum + inputRate, 0),
+    outputRate: reports.reduce((sum, { outputRate }) => sum + outputRate, 0),
+    waiting: whole && reports.every(({ waiting }) => waiting),
+  }
 }
 
 /** An empty one for a stream that the store has not heard of. */

@@ -1,5 +1,6 @@
 // Users' code reads the time from `Date`, so in a test that must be the test's clock. All other code keeps the real one.
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { dateOn } from '../model/clock.js'
 import type { Timeline } from './stage/timeline.js'
 
 const current = new AsyncLocalStorage<Timeline>()
@@ -15,12 +16,7 @@ export function onTimeline<Result>(timeline: Timeline, call: () => Result): Resu
 export function holdDate(): () => void {
   if (holders++ === 0) {
     const real = Date
-    const now = (): number => current.getStore()?.now ?? real.now()
-    const virtual = new Proxy(real, {
-      get: (target, name) => (name === 'now' ? now : Reflect.get(target, name)),
-      construct: (target, args, made) =>
-        Reflect.construct(target, args.length > 0 ? args : [now()], made === virtual ? target : made),
-    }) as DateConstructor
+    const virtual = dateOn(real, () => current.getStore()?.now ?? real.now())
     globalThis.Date = virtual
     restore = () => {
       if (globalThis.Date === virtual) globalThis.Date = real

@@ -1,3 +1,4 @@
+import { machineNow } from '../../model/clock.js'
 import { type Format, isGzip } from '../format.js'
 import { edgesIfSame, edgesOf, type Fingerprint, fingerprintOf } from './fingerprint.js'
 import type { Listing } from './listing.js'
@@ -112,7 +113,7 @@ export class Pairing {
     if (originals.some(({ mark }) => mark.copies?.includes(versionOf(file)))) return
     const size = await texts.size(file)
     if (size === undefined) {
-      if (Date.now() - file.modifiedAt > UNFINISHED_MS)
+      if (machineNow() - file.modifiedAt > UNFINISHED_MS)
         warn(`"${file.name}" is cut short or damaged, and is read once it is whole.`)
       return
     }

@@ -1,3 +1,4 @@
+import { machineNow } from '../../model/clock.js'
 import { isGzip, isTable } from '../format.js'
 import type { Batch } from '../read/batch.js'
 import { CR, type Cursor, LF, type Place } from '../read/cursor.js'
@@ -22,7 +23,7 @@ export async function* readOn(
   isFinal: boolean,
   tableOf: TableOf,
 ): AsyncGenerator<Batch> {
-  const isSettled = Date.now() - file.modifiedAt > SETTLED_MS
+  const isSettled = machineNow() - file.modifiedAt > SETTLED_MS
   const size = await texts.size(file)
   if (size === undefined) return
   const from = mark.place.bytes

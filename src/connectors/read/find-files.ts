@@ -1,5 +1,6 @@
 import { accessSync, constants, readdirSync, type Stats, statSync } from 'node:fs'
 import { basename, dirname, isAbsolute, resolve } from 'node:path'
+import { machineNow } from '../../model/clock.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
 import { isGzip } from '../format.js'
 import { chunksOfFile, type Input } from './input.js'
@@ -39,7 +40,7 @@ export function describeFile(owner: string, name: string, directory: string): Fo
     throw new UsageError(`${owner} is not allowed to read "${name}". Check the file's permissions.`)
   }
   const { size, ino, mtimeMs, ctimeMs } = stats
-  const stamp = Date.now() - ctimeMs > SETTLED_MS ? `${size}:${ino}:${mtimeMs}:${ctimeMs}` : undefined
+  const stamp = machineNow() - ctimeMs > SETTLED_MS ? `${size}:${ino}:${mtimeMs}:${ctimeMs}` : undefined
   return { name, path, size, stamp, gzip: isGzip(name), open: () => chunksOfFile(path, size) }
 }
 

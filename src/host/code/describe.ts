@@ -13,6 +13,7 @@ import { BEGINNING } from '../../model/log.js'
 import { DEFAULT_IDLE_MS, DEFAULT_LATENESS_MS } from '../../model/watermark.js'
 import { stringify } from '../../records/text.js'
 import { storedCopyOf } from '../../records/value.js'
+import { diskName } from '../machine.js'
 import { argsFor } from './args.js'
 import { structureOf } from './structure.js'
 
@@ -38,17 +39,23 @@ export function draftOf(
     )
   }
   const instances = definition.kind === 'sink' ? 1 : (definition.instances ?? 1)
+  const { demands = [], env = [] } = definition
+  const args = argsFor(name, definition.args ?? {}, given)
+  const path = 'file' in definition ? definition.file?.(args) : undefined
   const fixedBecause = fixedBecauseOf(definition)
   const keyed = inputs.some((input) => input.policy === 'keyed')
   const spec: ModuleSpec = {
     name,
     kind,
     ...place,
-    args: argsText(name, argsFor(name, definition.args ?? {}, given)),
+    args: argsText(name, args),
     inputs,
     outputs: [...new Set(outputsOf(definition).map(nameOf))],
-    instances,
-    definedInstances: instances,
+    ...(typeof instances === 'number' ? { instances } : { instances: 1, scaling: instances }),
+    definedInstances: String(instances),
+    ...(demands.length > 0 ? { demands: [...demands] } : {}),
+    ...(env.length > 0 ? { env: [...env] } : {}),
+    ...(path === undefined ? {} : { files: { path, addedOn: diskName() } }),
     ...(fixedBecause ? { fixedBecause } : {}),
     keeps: keepsOf(definition, keyed),
     finite: definition.kind === 'source' && definition.finite === true,

@@ -33,6 +33,8 @@ export interface Trial {
   spec: ModuleSpec
   /** Also open and close it, which shows faults that otherwise appear only when it starts. */
   opens: boolean
+  /** Its files, variables or resources are on other machines, so no check of them can be made here. */
+  elsewhere: boolean
   local: Uint8Array | undefined
   /** Its state, if that is to be migrated. */
   state: StoredState | undefined
@@ -116,19 +118,23 @@ function streamSpecsOf(definitions: Definition[], code: string, file: string): S
   })
 }
 
-async function attempt(definition: Runnable, { spec, opens, local, state }: Trial): Promise<void> {
+async function attempt(definition: Runnable, { spec, opens, elsewhere, local, state }: Trial): Promise<void> {
   if ('time' in definition && definition.time !== undefined) await timeReaderFor(definition.time)
   if (definition.kind === 'window' || definition.kind === 'join') return
   const setting = settingOf(spec)
+  if (elsewhere && definition.kind !== 'module') return
   if (definition.kind === 'source') return definition.check?.(setting)
   const checkpoints = checkpointsOf(spec, local)
   if (definition.kind === 'module') {
     checkFirstStates(definition)
-    if (state) new StateTable({ spec, state, local: undefined }, (kept, from) => migrated(definition, kept, from))
+    if (state)
+      new StateTable({ spec, state, local: undefined, progress: { groups: [] } }, (kept, from) =>
+        migrated(definition, kept, from),
+      )
   } else if (definition.check) return definition.check({ ...setting, ...checkpoints })
-  if (!opens || !definition.open) return
+  if (!opens || elsewhere || !definition.open) return
   const abort = new AbortController()
-  const context = openContextOf(spec, 0, abort.signal)
+  const context = openContextOf(spec, 0, { instances: spec.instances, signal: abort.signal })
   const resources = await (definition.kind === 'module'
     ? definition.open(context)
     : definition.open({ ...context, ...checkpoints, declare: async () => {} }))

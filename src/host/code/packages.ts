@@ -1,5 +1,7 @@
 // A stored bundle names its packages by placeholders, which each host resolves for itself.
+import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { basename, dirname, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { UsageError } from '../../model/errors.js'
 
@@ -37,13 +39,15 @@ async function locate({ name, importer, required, atOnce }: PackageUse): Promise
       const path = createRequire(import.meta.url).resolve(name)
       return required ? path : pathToFileURL(path).href
     }
-    if (required) return createRequire(importer).resolve(name)
+    // A host on another machine may keep the project in another place, and is then started from there.
+    const from = existsSync(dirname(importer)) ? importer : resolve(basename(importer))
+    if (required) return createRequire(from).resolve(name)
     const { moduleResolve } = await import('import-meta-resolve')
-    return moduleResolve(name, pathToFileURL(importer), new Set(['node', 'import']), false).href
+    return moduleResolve(name, pathToFileURL(from), new Set(['node', 'import']), false).href
   } catch (error) {
     // Code may try for a package and do without.
     if (!atOnce) return name
-    const missing = (error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND'
+    const missing = /^(ERR_)?MODULE_NOT_FOUND$/.test((error as NodeJS.ErrnoException).code ?? '')
     if (missing && name === 'watershed')
       throw new UsageError(`${importer} imports "${name}". Did you mean "${ENGINE_PACKAGE}"?`)
     const why = missing

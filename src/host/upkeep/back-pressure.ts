@@ -1,13 +1,13 @@
 import { consumersOf } from '../../manager/graph.js'
 import { holdsBack, type Written } from '../../manager/lag.js'
 import type { ModuleSpec } from '../../model/catalog.js'
-import type { Step } from '../../model/step.js'
+import type { Fence, Step } from '../../model/step.js'
 import type { Outcome, View } from '../../store/store.js'
 import { runtimeOf } from '../../store/view.js'
 import { awaitsTable } from '../upstream.js'
 
 interface Hold {
-  module: string
+  fence: Fence
   written: Written[]
   release(): void
 }
@@ -37,20 +37,20 @@ export class BackPressure {
   }
 
   /** Judged by the latest view, in which consumers are never further on than they are: follow a hold with `review`. */
-  hold({ fence: { module } }: Step, outcome: Outcome): Promise<void> | undefined {
+  hold({ fence }: Step, outcome: Outcome): Promise<void> | undefined {
     if (this.latest === undefined || outcome.kind !== 'committed') return undefined
     const written = outcome.entries
       .filter(({ count }) => count > 0)
-      .map(({ stream, offset, count }) => ({ stream, offset: offset + count, producer: module }))
+      .map(({ stream, offset, count }) => ({ stream, offset: offset + count, producer: fence.module }))
     if (!this.mustWait(written)) return undefined
-    return new Promise((release) => this.holds.add({ module, written, release }))
+    return new Promise((release) => this.holds.add({ fence, written, release }))
   }
 
-  /** `hosted` are the consumers that count, and `going` the producers that have not been told to stop. */
-  review(view: View, hosted: readonly ModuleSpec[], going: ReadonlySet<string>): void {
+  /** `hosted` are the consumers that count, and a producer `isGoing` until it is told to stop. */
+  review(view: View, hosted: readonly ModuleSpec[], isGoing: (fence: Fence) => boolean): void {
     this.latest = { view, hosted }
     for (const hold of this.holds) {
-      if (going.has(hold.module) && this.mustWait(hold.written)) continue
+      if (isGoing(hold.fence) && this.mustWait(hold.written)) continue
       this.holds.delete(hold)
       hold.release()
     }

@@ -2,6 +2,7 @@ import { type Cut, cutsOf, KEY_LIFE_MS, type Reader, streamsWithLastingKeys } fr
 import type { Store, View } from '../../store/store.js'
 
 const GRACE_MS = 2000
+const GARBAGE_GRACE_MS = 3000
 
 /**
  * One round of a host's upkeep. Each call to the store is short, and commits pass between them.
@@ -10,7 +11,7 @@ const GRACE_MS = 2000
 export async function sweep(store: Store, readers: readonly Reader[], stopping: () => boolean): Promise<void> {
   const view = await store.view()
   try {
-    await tidy(store, view, stopping)
+    await tidy(store, view, GARBAGE_GRACE_MS, stopping)
   } finally {
     // On a full disk, deleting may work where moving pages does not.
     for (const cut of cutsOf(view, readers, GRACE_MS)) await trim(store, view, cut, stopping)
@@ -22,7 +23,7 @@ export async function sweepAfterRun(store: Store): Promise<void> {
   const view = await store.view()
   const cuts = cutsOf(view, [], 0)
   for (const cut of cuts) await trim(store, view, cut, () => false)
-  await tidy(store, view, () => false)
+  await tidy(store, view, 0, () => false)
 }
 
 async function trim(store: Store, { catalog }: View, cut: Cut, stopping: () => boolean): Promise<void> {
@@ -32,7 +33,7 @@ async function trim(store: Store, { catalog }: View, cut: Cut, stopping: () => b
   for (let more = true; more && !stopping(); ) more = await store.trim(stream, Math.min(...bounds), catalog.version)
 }
 
-async function tidy(store: Store, { now, catalog }: View, stopping: () => boolean): Promise<void> {
-  const keys = { storedBefore: now - KEY_LIFE_MS, except: streamsWithLastingKeys(catalog) }
-  for (let more = true; more && !stopping(); ) more = await store.tidy(keys)
+async function tidy(store: Store, { now, catalog }: View, graceMs: number, stopping: () => boolean): Promise<void> {
+  const expired = { storedBefore: now - KEY_LIFE_MS, except: streamsWithLastingKeys(catalog), graceMs }
+  for (let more = true; more && !stopping(); ) more = await store.tidy(expired)
 }

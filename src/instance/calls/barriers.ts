@@ -30,6 +30,7 @@ export class Barriers {
     const { tracker } = this
     const passed = (group: SlotGroup): boolean => this.table.timers.event.next <= (group.watermark ?? -FOR_EVER)
     const rising = (group: SlotGroup): boolean => tracker.inputWatermark(group) !== group.watermark
+    if (tracker.groups.length === 0) return false
     return tracker.dueEnd() !== undefined || tracker.groups.every(passed) || tracker.groups.some(rising)
   }
 
@@ -66,11 +67,12 @@ export class Barriers {
 
   /** A terminated module ends as if its inputs had. */
   async finish(): Promise<void> {
-    const open = this.tracker.groups.filter((group) => !this.tracker.hasEnded(group))
+    const { groups } = this.tracker
+    const open = groups.filter((group) => !group.finished && !this.tracker.hasEnded(group))
     // Below every mark of a real end, and new for each place at which the module is terminated.
     const mark = -this.tracker.recordsPassed
     for (const group of open) await this.end(group, mark, false)
-    if (open.length > 0) await this.endInstance(mark)
+    if (open.length > 0 && !groups.some(({ finished }) => finished)) await this.endInstance(mark)
     this.tracker.finish()
   }
 

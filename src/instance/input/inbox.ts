@@ -131,6 +131,21 @@ export class Inbox {
     this.untoldBytes = 0
   }
 
+  /** Between steps: the rows that are this instance's have changed. */
+  reopen(): void {
+    this.current = undefined
+  }
+
+  /** Between steps: these entries, which start further back, replace those that it has. */
+  restart(entries: FedEntry[]): void {
+    const dropped = this.entries.splice(0)
+    const bytes = dropped.slice(this.told).reduce((sum, { entry }) => sum + weightOf(entry), this.untoldBytes)
+    this.link.post({ type: 'used', bytes })
+    for (const entry of entries) this.entries.push(entry)
+    this.told = this.untoldBytes = 0
+    this.reopen()
+  }
+
   count(records: number): void {
     this.recordsRead += records
   }

@@ -1,9 +1,11 @@
-import type { InputSpec, ModuleSpec } from '../../model/catalog.js'
+import { type InputSpec, isCyclic, type ModuleSpec } from '../../model/catalog.js'
+import { endMarkOf } from '../../model/dealing.js'
 import { comparePositions, type Position } from '../../model/log.js'
 import { endReached, inputStanding, inputWatermark, lowestPosition, mergeGroups } from '../../model/progress.js'
 import { SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Progress, SlotGroup } from '../../model/step.js'
 import { combine } from '../../model/watermark.js'
+import type { HostLink } from '../link.js'
 import type { EventClock } from '../time/event-clock.js'
 
 /** A start row past every row: for a slot that has passed the entry, or is another instance's. */
@@ -21,7 +23,7 @@ export class Tracker {
   constructor(
     private readonly spec: ModuleSpec,
     progress: Progress,
-    private readonly mayPass: (mark: number) => boolean = () => true,
+    private readonly link: Pick<HostLink, 'instances' | 'quietMark'>,
   ) {
     this.progress = structuredClone(progress)
     this.atLastStep = progress
@@ -69,7 +71,8 @@ export class Tracker {
   startRows(input: InputSpec, seq: number): Int32Array | number {
     if (input.policy === 'broadcast') return this.ownStartRow(input, seq)
     const { groups } = this
-    if (groups[0]!.slots.length === SLOT_COUNT) return startRow(groups[0]!.positions[input.id]!, seq)
+    if (groups[0]?.slots.length === SLOT_COUNT) return startRow(groups[0].positions[input.id]!, seq)
+    if (groups.every(({ positions }) => positions[input.id]!.seq > seq)) return NEVER
     const rows = new Int32Array(SLOT_COUNT).fill(NEVER)
     for (const { slots, positions } of groups)
       for (const slot of slots) rows[slot] = startRow(positions[input.id]!, seq)
@@ -93,7 +96,8 @@ export class Tracker {
   dueEnd(): { group: SlotGroup; mark: number } | undefined {
     for (const group of this.groups) {
       const mark = endReached(this.spec, this.progress, group)
-      if (mark !== undefined && mark !== group.endMark && this.mayPass(mark)) return { group, mark }
+      if (mark !== undefined && mark !== group.endMark && (!isCyclic(this.spec) || mark <= this.link.quietMark))
+        return { group, mark }
     }
     return undefined
   }
@@ -107,13 +111,36 @@ export class Tracker {
 
   finish(): void {
     this.progress.finished = true
+    for (const group of this.groups) group.finished = true
+  }
+
+  notePrepared(slots: Slot[]): void {
+    this.progress.prepared = slots.length > 0 ? slots : undefined
+    this.atLastStep = structuredClone(this.progress)
+  }
+
+  /** Between steps, and to be followed by `take`. Gives where the slots stood. */
+  give(slots: Slot[], eventClock: EventClock | undefined): Progress {
+    const share = (given: boolean): SlotGroup[] =>
+      structuredClone(this.progress.groups)
+        .map((group) => ({ ...group, slots: group.slots.filter((slot) => slots.includes(slot) === given) }))
+        .filter((group) => group.slots.length > 0)
+    const { failures: _failures, prepared: _prepared, ...own } = this.progress
+    const leaving = new Tracker(this.spec, { ...own, groups: share(true) }, this.link)
+    this.progress.groups = share(false)
+    return leaving.take(eventClock)
+  }
+
+  /** Likewise. */
+  adopt({ groups }: Progress): void {
+    this.progress.groups = [...this.groups, ...groups]
   }
 
   /** Ends the step, and gives what to store. */
   take(eventClock?: EventClock): Progress {
     const { progress } = this
     progress.groups = mergeGroups(this.groups)
-    progress.endMark = Math.min(...this.groups.map((group) => group.endMark))
+    progress.endMark = endMarkOf(this.groups)
     progress.reach = this.spec.inputs.reduce(
       (sum, input) => sum + (input.feedback ? 0 : lowestPosition(input, [progress]).seq),
       0,
@@ -122,7 +149,7 @@ export class Tracker {
     progress.watermark = eventClock ? eventClock.take() : lowest
     const timersDone = this.groups.every((group) => this.inputWatermark(group) === group.watermark)
     const idle = eventClock
-      ? eventClock.idle || (eventClock.starved && this.spec.instances > 1)
+      ? eventClock.idle || (eventClock.starved && this.link.instances > 1)
       : this.inputsIdle && timersDone
     progress.status = !this.active ? 'ended' : idle ? 'idle' : 'active'
     this.atLastStep = structuredClone(progress)

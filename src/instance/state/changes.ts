@@ -15,28 +15,43 @@ const DELTA_OVERHEAD_BYTES = 256
 export class Changes {
   /** Slots that the running sweep has yet to write. */
   private due: Slot[] = []
-  private migrating = false
   private readonly snapshotBytes = new Float64Array(SLOT_COUNT)
+  private readonly owned = new Set<Slot>()
   private readonly changed = new Set<Slot>()
+  /** Stored with an earlier version. */
+  private readonly outdated = new Set<Slot>()
   private deltaBytes = 0
   private lastDeltaBytes = 0
 
   constructor(
     private readonly stateVersion: number,
-    { snapshots, deltas }: StoredState,
     private readonly cellsIn: (slot: Slot) => Iterable<Cell>,
-  ) {
-    this.note(snapshots, deltas)
-    const outdated = [...snapshots.map((each) => ({ ...each, slots: [each.slot] })), ...deltas]
-      .filter((each) => each.stateVersion < stateVersion)
-      .flatMap((each) => each.slots)
-    this.migrating = outdated.length > 0
-    this.due = [...new Set([...this.due, ...outdated])]
-  }
+  ) {}
 
   /** Migrated state is written without waiting for input, so that a later version need not know the old one. */
   get urgent(): boolean {
-    return this.migrating && this.due.length > 0
+    return this.outdated.size > 0 && this.due.some((slot) => this.outdated.has(slot))
+  }
+
+  loaded({ snapshots, deltas }: StoredState): void {
+    this.note(snapshots, deltas)
+    for (const { stateVersion, slots } of [...snapshots.map((each) => ({ ...each, slots: [each.slot] })), ...deltas]) {
+      if (stateVersion < this.stateVersion) for (const slot of slots) this.outdated.add(slot)
+    }
+  }
+
+  own(slots: readonly Slot[]): void {
+    for (const slot of slots) this.owned.add(slot)
+    this.planSweep()
+    this.due = [...new Set([...slots.filter((slot) => this.outdated.has(slot)), ...this.due])]
+  }
+
+  forget(slots: readonly Slot[]): void {
+    for (const slot of slots) {
+      for (const set of [this.owned, this.changed, this.outdated]) set.delete(slot)
+      this.snapshotBytes[slot] = 0
+    }
+    this.due = this.due.filter((slot) => this.owned.has(slot))
   }
 
   /** If a state cannot be stored, throws and changes nothing. */
@@ -45,6 +60,8 @@ export class Changes {
     const snapshots = this.snapshots(writer)
     const delta = this.delta(writer, touched, new Set(snapshots.map((snapshot) => snapshot.slot)))
     this.note(snapshots, delta ? [delta] : [])
+    this.due = this.due.slice(snapshots.length)
+    this.planSweep()
     return { delta, snapshots }
   }
 
@@ -52,18 +69,20 @@ export class Changes {
     for (const { slot, chunks } of snapshots) {
       this.snapshotBytes[slot] = chunks.reduce((sum, chunk) => sum + chunk.length, 0)
       this.changed.delete(slot)
+      this.outdated.delete(slot)
     }
-    this.due = this.due.slice(snapshots.length)
     for (const { slots, bytes } of deltas) {
       for (const slot of slots) this.changed.add(slot)
       this.deltaBytes += bytes.length + DELTA_OVERHEAD_BYTES
       this.lastDeltaBytes = bytes.length
     }
+  }
+
+  private planSweep(): void {
     if (this.due.length > 0) return
-    this.migrating = false
     if (this.deltaBytes < Math.max(DELTA_BYTES_MIN, 2 * this.snapshotBytes.reduce((sum, bytes) => sum + bytes, 0)))
       return
-    this.due = [...this.changed]
+    this.due = [...this.changed].filter((slot) => this.owned.has(slot))
     this.deltaBytes = 0
   }
 

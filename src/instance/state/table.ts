@@ -1,10 +1,11 @@
 import type { TimerClock } from '../../define/module.js'
+import type { ModuleSpec } from '../../model/catalog.js'
 import { ALL_SLOTS, type Slot } from '../../model/slots.js'
-import type { Step } from '../../model/step.js'
+import type { Progress, Step, StoredState } from '../../model/step.js'
 import { deepCopy } from '../../records/copy.js'
 import { detached, idOf, type KeyId } from '../../records/key.js'
 import { isPlainObject } from '../../records/record.js'
-import { isEmpty, type KeptKey, replayState } from '../../records/state-format.js'
+import { isEmpty, type KeptKey, replaying } from '../../records/state-format.js'
 import { decodeValue, encodeValue } from '../../records/value.js'
 import type { Assignment } from '../protocol.js'
 import { Timers } from '../time/timers.js'
@@ -23,7 +24,7 @@ export class StateTable {
   /** Holds `broadcastState`, which belongs to no slot. */
   readonly broadcast = new Cell(null, null, -1)
   /** For each slot, what is kept for the slot as a whole. */
-  readonly slotCells: readonly Cell[] = ALL_SLOTS.map((slot) => new Cell(undefined, null, slot))
+  readonly slotCells: Cell[] = ALL_SLOTS.map((slot) => new Cell(undefined, null, slot))
   readonly timers: Record<TimerClock, Timers> = {
     event: new Timers('eventTimer', 'eventQueued'),
     wall: new Timers('wallTimer', 'wallQueued'),
@@ -31,28 +32,62 @@ export class StateTable {
   readonly changes: Changes
   step = 0
   private readonly slots = ALL_SLOTS.map(() => new Map<KeyId, Cell>())
+  private readonly spec: ModuleSpec
+  /** Loaded slots with timers that are not yet queued. */
+  private readonly timed = new Set<Slot>()
   private images: Image[] = []
 
   constructor(
-    assignment: Pick<Assignment, 'spec' | 'state' | 'local'>,
-    migrate: (kept: KeptKey, from: number) => object,
+    assignment: Pick<Assignment, 'spec' | 'state' | 'local'> & { progress: Pick<Progress, 'groups'> },
+    private readonly migrate: (kept: KeptKey, from: number) => object,
   ) {
-    const { spec, state, local } = assignment
-    this.changes = new Changes(spec.stateVersion, state, (slot) => this.storedIn(slot))
+    const { spec, state, local, progress } = assignment
+    this.spec = spec
+    this.changes = new Changes(spec.stateVersion, (slot) => this.storedIn(slot))
+    Array.from(this.load(state))
+    this.own(progress.groups.flatMap(({ slots }) => slots))
+    assignment.state = { snapshots: [], deltas: [] }
+    if (local) this.broadcast.state = decodeValue(local) as object
+  }
+
+  /** Loads state for slots that are not yet its own, and pauses now and then. Follow with `own` or `forget`. */
+  *load(state: StoredState): Generator<void> {
+    const { name, stateVersion } = this.spec
+    this.forget(state.snapshots.map(({ slot }) => slot))
+    this.changes.loaded(state)
     const outdated = new Map<Cell, number>()
-    replayState(spec.name, state, (slot, kept, version) => {
+    yield* replaying(name, state, (slot, kept, version) => {
       const cell = this.cellFor(kept, slot)
       cell.state = kept.state
       cell.stored = !isEmpty(kept)
-      this.timers.event.set(cell, kept.eventTimer)
-      this.timers.wall.set(cell, kept.wallTimer)
+      cell.eventTimer = kept.eventTimer
+      cell.wallTimer = kept.wallTimer
+      if (kept.eventTimer !== undefined || kept.wallTimer !== undefined) this.timed.add(slot)
       if (!cell.stored) this.drop(cell)
-      if (version < spec.stateVersion) outdated.set(cell, version)
+      if (version < stateVersion) outdated.set(cell, version)
       else if (outdated.size > 0) outdated.delete(cell)
     })
-    for (const [cell, version] of outdated) if (cell.state) cell.state = migrate(cell, version)
-    assignment.state = { snapshots: [], deltas: [] }
-    if (local) this.broadcast.state = decodeValue(local) as object
+    for (const [cell, version] of outdated) if (cell.state) cell.state = this.migrate(cell, version)
+  }
+
+  /** From now on these slots' timers fire, and their snapshots are this instance's to write. */
+  own(slots: readonly Slot[]): void {
+    for (const slot of slots.filter((each) => this.timed.delete(each))) {
+      for (const cell of this.storedIn(slot)) for (const timers of Object.values(this.timers)) timers.enqueue(cell)
+    }
+    this.changes.own(slots)
+  }
+
+  /** Between steps. */
+  forget(slots: readonly Slot[]): void {
+    const hasTimers = Math.min(this.timers.event.next, this.timers.wall.next) < Number.POSITIVE_INFINITY
+    for (const slot of slots) {
+      // The queues pass over a cell whose timer is gone.
+      if (hasTimers) for (const cell of this.storedIn(slot)) cell.eventTimer = cell.wallTimer = undefined
+      this.slots[slot]!.clear()
+      this.slotCells[slot] = new Cell(undefined, null, slot)
+    }
+    this.changes.forget(slots)
   }
 
   private cellFor({ key, part }: KeptKey, slot: Slot): Cell {

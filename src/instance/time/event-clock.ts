@@ -67,6 +67,13 @@ export class EventClock {
     this.idle = true
   }
 
+  /** Slots come from an instance with this watermark, and their records must not be late for having moved. */
+  adopt(watermark: number | null, alone: boolean): void {
+    this.lateBefore = Math.min(watermark ?? NONE, alone ? Number.POSITIVE_INFINITY : this.lateBefore)
+    this.idle = this.starved = false
+    this.stir()
+  }
+
   /** Ends the step, and gives the watermark. */
   take(): number | null {
     if (this.heard) {

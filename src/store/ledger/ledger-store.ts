@@ -135,9 +135,10 @@ export class LedgerStore implements Store {
       const shards = await this.backend.shards?.(logs.map((log) => rows.shelves.entries(log)))
       return streams.map((stream) => {
         const log = rows.get('logs', stream)
-        if (!log) return { hosts: [] }
+        if (!log) return { hosts: [], outside: 0 }
         const hosts: Spread['hosts'] = talliesOf(rows, log).map(({ host, records }) => [host, records])
-        return shards ? { hosts, shards: shards[logs.indexOf(log)]! } : { hosts }
+        const outside = hosts.reduce((left, [, records]) => left - records, log.offset)
+        return { hosts, outside, ...(shards ? { shards: shards[logs.indexOf(log)]! } : {}) }
       })
     })
   }

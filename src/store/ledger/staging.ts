@@ -9,6 +9,12 @@ import { ABANDONED_MS } from './uploads.js'
 
 type Owner = Fence | OutsideWriter
 
+interface Staged {
+  chunks: Map<number, Body>
+  ids: string[]
+  stagedAt: number
+}
+
 /** The blobs of a claim go when it does. */
 export const CLAIM_OWNER = 'epoch-'
 
@@ -18,7 +24,7 @@ function nameOf(owner: Owner): string {
 
 /** Batches that were stored ahead of their commit, as loose blobs. Only the store object that staged one knows it. */
 export class Staging {
-  private readonly owners = new Map<string, { chunks: Map<number, Body>; ids: string[]; stagedAt: number }>()
+  private readonly owners = new Map<string, Staged>()
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -26,7 +32,7 @@ export class Staging {
   async stage(owner: Owner, chunk: number, bytes: Uint8Array): Promise<void> {
     const name = nameOf(owner)
     const id = randomUUID()
-    const staged = this.find(owner) ?? { chunks: new Map(), ids: [], stagedAt: 0 }
+    const staged: Staged = this.find(owner) ?? { chunks: new Map(), ids: [], stagedAt: 0 }
     this.owners.set(name, staged)
     staged.ids.push(id)
     staged.stagedAt = this.ledger.time.now()
@@ -54,7 +60,7 @@ export class Staging {
     if (staged) await this.ledger.backend.dropLoose(name, staged.ids).catch(() => {})
   }
 
-  private find(owner: Owner): ReturnType<Staging['owners']['get']> {
+  private find(owner: Owner): Staged | undefined {
     const staged = this.owners.get(nameOf(owner))
     const abandoned = staged && 'writer' in owner && this.ledger.time.now() - staged.stagedAt > ABANDONED_MS / 2
     return abandoned ? undefined : staged

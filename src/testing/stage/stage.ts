@@ -39,6 +39,8 @@ export class Stage {
     this.code.set(code, definitions)
     const inspection = new Inspection()
     const described = await inspection.describe(definitions, { code, file: 'The test', directory: process.cwd() }, args)
+    // The one host of a test has whatever is asked of it.
+    for (const { spec } of described.drafts) for (const need of ['demands', 'env'] as const) delete spec[need]
     const attempt = (trials: Trial[]): Promise<void> =>
       inspection.attempt(trials.map((trial) => ({ ...trial, opens: false })))
     return addInspected(this.session, { code: { [code]: code }, ...described }, 'add', attempt)

@@ -1,0 +1,237 @@
+import { newGate } from '../instance/calls/rate-gate.js'
+import { HALT } from '../instance/protocol.js'
+import { isCyclic, type ModuleSpec } from '../model/catalog.js'
+import { Unreachable } from '../model/errors.js'
+import type { ModuleReport } from '../model/host.js'
+import { isDealt, isFinished, type ModuleRuntime } from '../model/placement.js'
+import type { Step } from '../model/step.js'
+import type { Outcome, View } from '../store/store.js'
+import { runtimeOf } from '../store/view.js'
+import { buildOf } from './build.js'
+import { type Failure, nextFailure } from './failures.js'
+import type { Fitness } from './fitness.js'
+import { InstanceRun, type RunOwner } from './instance-run.js'
+import { Meters } from './meters.js'
+import { CallCrash, type Services } from './running-instance.js'
+import { BackPressure } from './upkeep/back-pressure.js'
+import { awaitsTable, isQuietUpstream, quietMarkOf, tablesOf } from './upstream.js'
+import { storeHalt } from './verdicts.js'
+
+const NO_BYTES = new Uint8Array(0)
+
+interface Seat {
+  spec: ModuleSpec
+  rank: number
+  runtime: ModuleRuntime
+}
+
+/** The instances of one host. It starts and stops them as the placement says, and tells them what the store shows. */
+export class Crew implements RunOwner {
+  private readonly runs = new Map<string, InstanceRun>()
+  private readonly failures = new Map<string, Failure>()
+  private readonly supervised = new Set<Promise<void>>()
+  private readonly gates = new Map<string, BigInt64Array>()
+  private readonly meters = new Meters()
+  private readonly backPressure = new BackPressure()
+  /** Modules whose slots are on the move, so that any step may be the one that is waited for. */
+  private moving = new Set<string>()
+  private stopping = false
+
+  constructor(
+    readonly id: string,
+    readonly services: Services,
+    private readonly fitness: Fitness,
+    private readonly onFailure: ((module: string, message: string) => void) | undefined,
+  ) {}
+
+  /** `hosted` are the modules that this host may run. */
+  async converge(view: View, hosted: ModuleSpec[]): Promise<void> {
+    const seats = new Map(hosted.flatMap((spec) => this.seatsOf(spec, view)).map((seat) => [keyOf(seat), seat]))
+    const buildAt = (key: string): string | undefined =>
+      seats.has(key) ? buildOf(seats.get(key)!.spec, view.catalog) : undefined
+    for (const [key, { build }] of this.failures) {
+      if (build === buildAt(key)) continue
+      this.failures.delete(key)
+      this.services.reported()
+    }
+    for (const [key, run] of this.runs) {
+      const seat = seats.get(key)
+      if (seat && run.build === buildAt(key)) this.inform(run, seat.runtime, view, hosted)
+      else run.stop()
+    }
+    const going = [...this.runs.values()].filter(({ stopping }) => !stopping)
+    this.moving = new Set(going.map(({ spec }) => spec.name).filter((name) => !isDealt(runtimeOf(view, name)!)))
+    this.backPressure.review(view, hosted, (fence) => going.some(({ epoch }) => epoch === fence.epoch))
+    for (const [key, seat] of seats) {
+      // Whether a table is whole shows only in the next view, once its source has been claimed and woken.
+      if (this.mayStart(seat, view))
+        this.supervise(key, new InstanceRun(seat.spec, seat.rank, view, tablesOf(seat.spec, hosted).length > 0, this))
+    }
+    await this.releaseStrays(view)
+  }
+
+  async stop(): Promise<void> {
+    this.stopping = true
+    for (const run of this.runs.values()) run.stop()
+    this.backPressure.lift()
+    await Promise.all(this.supervised)
+  }
+
+  gateFor({ name, rateLimit }: ModuleSpec): BigInt64Array | undefined {
+    if (rateLimit === undefined) return undefined
+    if (this.gates.get(name)?.length !== rateLimit.calls + 1) this.gates.set(name, newGate(rateLimit.calls))
+    return this.gates.get(name)
+  }
+
+  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined {
+    const { module } = step.fence
+    const runs = [...this.runs.values()]
+    const feeds = runs.flatMap((run) => run.instance?.feed ?? [])
+    for (const [index, { stream, ...envelope }] of outcome.kind === 'committed' ? outcome.entries.entries() : []) {
+      const bytes = step.appends[index]?.batch ?? NO_BYTES
+      for (const feed of feeds) {
+        if (typeof bytes === 'number') feed.grown(stream, envelope.seq + 1)
+        else feed.offer(stream, { ...envelope, bytes })
+      }
+    }
+    for (const feed of feeds) feed.pump()
+    this.meters.note(step, recordsRead)
+    if (step.terminates) for (const run of runs) if (run.spec.name === module) run.instance?.tell({ type: 'terminate' })
+    if (this.failures.has(keyOf({ spec: { name: module }, rank: step.fence.rank }))) this.services.reported()
+    const held = this.backPressure.hold(step, outcome)
+    // Any step may be the one that a held producer waits for, and one that writes nothing may leave a cycle quiet.
+    const awaited =
+      this.backPressure.holding ||
+      this.moving.has(module) ||
+      (step.appends.length === 0 && runs.some(({ spec }) => isCyclic(spec)))
+    if (outcome.kind === 'repeated' || step.progress.status === 'ended' || awaited) this.services.refresh()
+    return held
+  }
+
+  /** Tells of modules whose calls have all failed for so long that a run should give up. */
+  reportHopeless(): void {
+    for (const { spec, instance } of this.runs.values())
+      if (instance?.failing?.hopeless) this.onFailure?.(spec.name, instance.failing.message)
+  }
+
+  reports(): Record<string, ModuleReport> {
+    for (const [key, run] of this.runs) if (run.advanced || this.failures.get(key)?.halted) this.failures.delete(key)
+    const failures = [...this.failures].filter(([, { halted }]) => !halted)
+    const names = new Set([
+      ...[...this.runs.values()].map(({ spec }) => spec.name),
+      ...failures.map(([, { module }]) => module),
+    ])
+    this.meters.keepOnly(names)
+    const reportOn = (name: string): ModuleReport => {
+      const instances = [...this.runs.values()].filter(({ spec }) => spec.name === name).map(({ instance }) => instance)
+      const own = failures.filter(([, { module }]) => module === name)
+      const failing = instances.find((instance) => instance?.failing)?.failing
+      const error = own[0]?.[1].message ?? this.services.committer.trouble ?? failing?.message
+      const down = own.some(([key]) => !this.runs.has(key))
+      return {
+        state: down
+          ? 'failed'
+          : failing
+            ? 'failing'
+            : instances.every((instance) => instance?.ready)
+              ? 'running'
+              : 'starting',
+        ...(error === undefined ? {} : { error }),
+        ...this.meters.reportOn(name),
+        waiting: !down && instances.every((instance) => instance?.waiting),
+      }
+    }
+    return Object.fromEntries([...names].map((name) => [name, reportOn(name)]))
+  }
+
+  private seatsOf(spec: ModuleSpec, view: View): Seat[] {
+    const runtime = runtimeOf(view, spec.name)!
+    const { placement, ranks, terminated } = runtime
+    if (spec.paused || placement === null || isFinished(runtime)) return []
+    return ranks.flatMap(({ progress, incoming }, rank) => {
+      const retired = rank >= placement.count && progress.groups.length + incoming.length === 0 && !terminated
+      return placement.hosts[rank] === this.id && !retired ? { spec, rank, runtime } : []
+    })
+  }
+
+  private inform(run: InstanceRun, runtime: ModuleRuntime, view: View, hosted: ModuleSpec[]): void {
+    const { spec, instance, epoch } = run
+    // The view may be older than the claim.
+    if (epoch === undefined || view.epoch < epoch) return
+    const rank = runtime.ranks[run.rank]!
+    // One that has done its last work must start again for slots that were on their way to it.
+    if (rank.epoch !== epoch || (instance?.over && rank.incoming.length > 0)) run.stop()
+    if (instance === undefined || run.stopping) return
+    instance.tell({ type: 'instances', count: runtime.placement!.count })
+    instance.noteSkew(this.services.store.skewMs)
+    if (runtime.terminated) instance.tell({ type: 'terminate' })
+    instance.mover.review(runtime)
+    for (const head of view.heads) instance.feed.grown(head.stream, head.seq)
+    if (!awaitsTable(spec, hosted, view)) instance.feed.tablesLoaded()
+    const mark = isCyclic(spec) ? quietMarkOf(spec, view) : undefined
+    if (mark !== undefined) instance.tell({ type: 'cycle-quiet', mark })
+    if (spec.time && spec.kind === 'module') instance.tell({ type: 'upstream', quiet: isQuietUpstream(spec, view) })
+    instance.feed.pump()
+  }
+
+  /** All that the store would refuse a claim for is looked at first, or the host would ask again at once. */
+  private mayStart(seat: Seat, view: View): boolean {
+    const { spec, rank, runtime } = seat
+    const { clock, crashNotes } = this.services
+    const { host, epoch } = runtime.ranks[rank]!
+    return (
+      !this.runs.has(keyOf(seat)) &&
+      view.hosts.some(({ id }) => id === this.id) &&
+      (epoch === 0 || host === this.id) &&
+      (runtime.build === buildOf(spec, view.catalog) ||
+        runtime.ranks.every((other, at) => at === rank || other.epoch === 0)) &&
+      this.fitness.isFit(spec, view.catalog) &&
+      (this.failures.get(keyOf(seat))?.retryAt ?? 0) <= clock.now() &&
+      crashNotes?.mayStart(spec.name) !== false
+    )
+  }
+
+  /** Claims whose answer was lost, or whose release failed. */
+  private async releaseStrays(view: View): Promise<void> {
+    const strays = view.modules.flatMap(({ name, ranks }) =>
+      ranks.flatMap(({ host, epoch }, rank) =>
+        host === this.id && !this.runs.has(keyOf({ spec: { name }, rank })) ? { module: name, rank, epoch } : [],
+      ),
+    )
+    for (const fence of strays) await this.services.store.release(fence)
+    if (strays.length > 0) this.services.refresh()
+  }
+
+  private supervise(key: string, run: InstanceRun): void {
+    this.runs.set(key, run)
+    const supervised = run.ended.then(async (error) => {
+      if (error?.name === HALT) await storeHalt(this.services.store, run.spec, error.message).catch(() => {})
+      this.runs.delete(key)
+      this.supervised.delete(supervised)
+      // The host says once that the store is away, and looks again with its next heartbeat.
+      if (error instanceof Unreachable) return
+      if (error) this.noteFailure(key, run, error)
+      this.services.refresh()
+    })
+    this.supervised.add(supervised)
+  }
+
+  private noteFailure(key: string, run: InstanceRun, error: Error): void {
+    const { name } = run.spec
+    const { clock, log, reported } = this.services
+    if (error instanceof CallCrash) {
+      log(`Module "${name}" starts again, to find and set aside a record. ${error.message}`)
+      return
+    }
+    const failure = nextFailure(name, run.build, error, run.advanced ? undefined : this.failures.get(key), clock.now())
+    this.failures.set(key, failure)
+    const next = this.stopping || error.name === HALT ? '' : ` It starts again in ${failure.waitMs / 1000} s.`
+    if (this.onFailure) this.onFailure(name, failure.message)
+    else log(`Module "${name}" failed.${next} ${failure.message}`)
+    reported()
+  }
+}
+
+function keyOf({ spec, rank }: { spec: Pick<ModuleSpec, 'name'>; rank: number }): string {
+  return `${rank} ${spec.name}`
+}

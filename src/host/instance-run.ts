@@ -1,0 +1,122 @@
+import type { Shared } from '../instance/shared.js'
+import { planFor } from '../manager/plan.js'
+import type { ModuleSpec, Suspect } from '../model/catalog.js'
+import { slotsOf } from '../model/placement.js'
+import type { Step } from '../model/step.js'
+import type { Claim, Outcome, View } from '../store/store.js'
+import { runtimeOf } from '../store/view.js'
+import { buildOf } from './build.js'
+import { hashesFor } from './code/stored.js'
+import { diskName } from './machine.js'
+import { type InstanceOwner, RunningInstance, type Services } from './running-instance.js'
+import { storeStrike } from './verdicts.js'
+
+export interface RunOwner {
+  /** The host's. */
+  id: string
+  services: Services
+  /** See `InstanceOwner`. */
+  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
+  /** The gate of a module's rate limit, which outlasts its restarts. */
+  gateFor(spec: ModuleSpec): Shared['gate']
+}
+
+/** One instance on this host, from its claim until that is given up. */
+export class InstanceRun implements InstanceOwner {
+  readonly build: string
+  /** Resolves, with the cause if it failed, once the claim is given up. */
+  readonly ended: Promise<Error | undefined>
+  epoch: number | undefined
+  instance: RunningInstance | undefined
+  /** It has committed work, so an earlier failure is over. */
+  advanced = false
+  stopping = false
+  private strikes: Promise<unknown> = Promise.resolve()
+  private stopped!: () => void
+
+  constructor(
+    readonly spec: ModuleSpec,
+    readonly rank: number,
+    view: View,
+    private readonly tablesOnly: boolean,
+    private readonly owner: RunOwner,
+  ) {
+    this.build = buildOf(spec, view.catalog)
+    this.ended = this.run(view).catch((error: Error) => error)
+  }
+
+  strike(suspect: Suspect): void {
+    // If it cannot be stored, the call will earn it again.
+    this.strikes = this.strikes.then(() => storeStrike(this.owner.services.store, this.spec, suspect)).catch(() => {})
+  }
+
+  stop(): void {
+    this.stopping = true
+    this.instance?.stop()
+    this.stopped()
+  }
+
+  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined {
+    this.advanced ||= recordsRead > 0 || step.appends.some(({ count }) => count > 0)
+    return this.owner.committed(step, outcome, recordsRead)
+  }
+
+  private async run(view: View): Promise<Error | undefined> {
+    const { spec, rank, build } = this
+    const { id: host, services } = this.owner
+    const { store } = services
+    const stopped = new Promise<void>((resolve) => {
+      this.stopped = resolve
+    })
+    const home = spec.files && store.remote ? diskName() : undefined
+    const claim = await store.claim({
+      module: spec.name,
+      rank,
+      host,
+      catalogVersion: view.catalog.version,
+      build,
+      home,
+    })
+    if (claim === false) return undefined
+    this.epoch = claim.epoch
+    services.refresh()
+    const failure = await this.start(claim, view).then(
+      () => this.instance?.ended,
+      (error: Error) => error,
+    )
+    // The claim outlasts an instance that has done its work, or an ended source would be started again.
+    if (failure === undefined) await stopped
+    await this.strikes
+    // If this fails, the claim is found and released later.
+    await store.release({ module: spec.name, rank, epoch: claim.epoch }).catch(() => {})
+    return failure
+  }
+
+  private async start({ epoch, terminated, progress, local }: Claim, view: View): Promise<void> {
+    const { spec, rank, owner } = this
+    const { store, codeOf, refresh } = owner.services
+    const [code, { snapshots, deltas }] = await Promise.all([
+      Promise.all(hashesFor(spec, view.catalog).map(async (hash) => [hash, await codeOf(hash)])).then(
+        Object.fromEntries,
+      ),
+      store.loadState(spec.name, slotsOf(progress)),
+    ])
+    if (this.stopping) return
+    const plan = planFor(spec, view.catalog)
+    const setting = { instances: runtimeOf(view, spec.name)!.placement!.count, skewMs: store.skewMs }
+    const assignment = {
+      spec,
+      rank,
+      epoch,
+      code,
+      plan,
+      progress,
+      local,
+      state: { snapshots, deltas },
+      terminated,
+      ...setting,
+    }
+    this.instance = new RunningInstance(assignment, owner.gateFor(spec), this.tablesOnly, owner.services, this)
+    refresh()
+  }
+}

@@ -1,0 +1,50 @@
+import type { ModuleSpec } from '../model/catalog.js'
+import type { HostReport } from '../model/host.js'
+import type { ModuleRuntime } from '../model/placement.js'
+
+const NAMES_MAX = 5
+
+type Home = Pick<ModuleRuntime, 'home'>
+
+/** Why a host cannot run a module, if it cannot. */
+export function obstacleOn(host: HostReport, spec: ModuleSpec, { home }: Home): string | undefined {
+  if (host.stopping) return 'the host is stopping.'
+  if (host.only?.includes(spec.name) === false) return 'a "watershed run" takes only its own files.'
+  const lacking = spec.demands?.find((resource) => !host.resources.includes(resource))
+  if (lacking !== undefined) return `it demands the resource "${lacking}". Start a host with --resource ${lacking}.`
+  if (home !== null && host.disk !== home) {
+    return `its file is on the machine "${home}". Start a host there, or give one that has the same file WATERSHED_MACHINE=${home}.`
+  }
+  return Object.hasOwn(host.unfit, spec.name) ? host.unfit[spec.name] : undefined
+}
+
+export function hostsFor(spec: ModuleSpec, runtime: Home, hosts: readonly HostReport[]): HostReport[] {
+  const able = hosts.filter((host) => obstacleOn(host, spec, runtime) === undefined)
+  // Several machines may have a file of that name, and the one that was meant is where it was added.
+  const near = able.filter(({ disk }) => disk === spec.files?.addedOn)
+  return near.length > 0 ? near : able
+}
+
+/** Why no host can run a module, if none can. */
+export function waitingReasonOf(hosts: readonly HostReport[], spec: ModuleSpec, runtime: Home): string | undefined {
+  if (hosts.length === 0) return 'No host is running. Start one with "watershed start".'
+  if (hostsFor(spec, runtime, hosts).length > 0) return undefined
+  return refusalsOf(hosts, (host) => obstacleOn(host, spec, runtime)).join(' ')
+}
+
+/** One sentence for each reason, with the hosts that give it. */
+export function refusalsOf(hosts: readonly HostReport[], reasonOf: (host: HostReport) => string | undefined): string[] {
+  return [...new Set(hosts.flatMap((host) => reasonOf(host) ?? []))].map((reason) => {
+    const names = hosts.filter((host) => reasonOf(host) === reason).map(({ name }) => `"${name}"`)
+    const shown =
+      names.length > NAMES_MAX
+        ? `${names.slice(0, NAMES_MAX).join(', ')} and ${names.length - NAMES_MAX} more`
+        : names.join(', ')
+    return `It cannot run on ${names.length > 1 ? 'the hosts' : 'the host'} ${shown}: ${reason}`
+  })
+}
+
+/** The oldest host, for as long as its lease holds. */
+export function managerOf<Host extends HostReport>(hosts: readonly Host[]): Host | undefined {
+  return hosts.find(({ stopping }) => !stopping)
+}

@@ -1,0 +1,42 @@
+// Which instance owns which slot.
+import { ALL_SLOTS, type Slot } from '../model/slots.js'
+
+/** Neighbours go to different instances, so that even a few records in a row are spread. */
+export function interleaved(count: number): number[] {
+  return ALL_SLOTS.map((slot) => slot % count)
+}
+
+/** Evens out the instances' loads with few moves, since each carries state. `loads` are by slot, and above 0. */
+export function balanced(
+  before: readonly number[],
+  count: number,
+  loads: readonly number[] = ALL_SLOTS.map(() => 1),
+): number[] {
+  const owners = [...before]
+  const totals = totalsOf(owners, count, loads)
+  const heaviestFirst = ALL_SLOTS.toSorted((a, b) => loads[b]! - loads[a]!)
+  const lightest = (): number => totals.indexOf(Math.min(...totals))
+  const move = (slot: Slot, to: number): void => {
+    if (owners[slot]! < count) totals[owners[slot]!]! -= loads[slot]!
+    totals[to]! += loads[slot]!
+    owners[slot] = to
+  }
+  for (const slot of heaviestFirst) if (owners[slot]! >= count) move(slot, lightest())
+  // Each move narrows the gap between two instances, so this comes to an end.
+  for (;;) {
+    const to = lightest()
+    const gapOf = (slot: Slot): number => totals[owners[slot]!]! - totals[to]!
+    const useful = heaviestFirst.filter((slot) => loads[slot]! < 0.9 * gapOf(slot))
+    if (useful.length === 0) return owners
+    const widest = Math.max(...useful.map(gapOf))
+    const choice = useful.filter((slot) => gapOf(slot) === widest)
+    move(choice.find((slot) => loads[slot]! <= widest / 2) ?? choice.at(-1)!, to)
+  }
+}
+
+/** By rank. */
+export function totalsOf(owners: readonly number[], count: number, loads: readonly number[]): number[] {
+  const totals = Array.from({ length: count }, () => 0)
+  for (const [slot, owner] of owners.entries()) if (owner < count) totals[owner]! += loads[slot]!
+  return totals
+}
