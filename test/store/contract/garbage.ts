@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { placesOn } from '../backend-contract/samples.js'
 import { change, commit, contentsOf, start, startTwo, stateOf, tidy, trim, write } from './actions.js'
-import type { Fresh, Meddling } from './contract.js'
-import { bytes, delta, records, snapshot, step } from './samples.js'
+import type { Fresh } from './contract.js'
+import { bytes, delta, laterBy, records, snapshot, step } from './samples.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
@@ -108,8 +108,4 @@ export function garbageContract(fresh: Fresh): void {
     await tidy(await open(laterBy(DAY_MS)))
     expect(await holds()).toEqual([])
   })
-}
-
-function laterBy(ms: number): Meddling {
-  return (real) => ({ look: (...args) => real.look(...args).then((look) => ({ ...look, now: look.now + ms })) })
 }

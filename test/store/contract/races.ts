@@ -5,7 +5,7 @@ import { Unreachable } from '../../../dist/model/errors.js'
 import type { Commit } from '../../../dist/store/backend.js'
 import { commit, contentsOf, headOf, start, write } from './actions.js'
 import type { Fresh, Meddling } from './contract.js'
-import { bytes, hostReport, moduleSpec, records, step } from './samples.js'
+import { bytes, hostReport, laterBy, moduleSpec, records, step } from './samples.js'
 
 /** The first commit lands or not, as told, and its answer never comes. */
 function losingFirstAnswer(lands: boolean, meanwhile = async (): Promise<unknown> => undefined): Meddling {
@@ -115,6 +115,14 @@ export function racesContract(fresh: Fresh): void {
       ['first', 'ab', 'large', 'larger!'],
     ])
     expect(await (await openBackend()).looseOwners()).toEqual([])
+  })
+
+  test("storedAt does not go back when the store's clock does", async () => {
+    const { store, open } = await fresh()
+    await write(await open(laterBy(3_600_000)), 'out', ['x'])
+    await write(store, 'out', ['y'])
+    const [first, second] = await store.read('out', 0, 1e9)
+    expect(second!.storedAt).toBe(first!.storedAt)
   })
 
   test("a machine whose clock is wrong goes by the store's", async () => {

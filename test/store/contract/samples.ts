@@ -4,6 +4,7 @@ import { BEGINNING } from '../../../dist/model/log.js'
 import type { Placement } from '../../../dist/model/placement.js'
 import { ALL_SLOTS } from '../../../dist/model/slots.js'
 import type { Append, Delta, Fence, Progress, Snapshot, Step } from '../../../dist/model/step.js'
+import type { Meddling } from './contract.js'
 
 export function bytes(text: string): Uint8Array {
   return new TextEncoder().encode(text)
@@ -93,4 +94,9 @@ export function step(fence: Fence, number: number, fields: Partial<Step> = {}): 
 /** A batch, or the number of a staged chunk, for the stream `out`. */
 export function records(batch: string | number, count = 1): Append {
   return { stream: 'out', kind: 'records', count, batch: typeof batch === 'string' ? bytes(batch) : batch }
+}
+
+/** The database's clock, as if this much time had passed. */
+export function laterBy(ms: number): Meddling {
+  return (real) => ({ look: (...args) => real.look(...args).then((look) => ({ ...look, now: look.now + ms })) })
 }

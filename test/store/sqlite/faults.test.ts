@@ -2,10 +2,12 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { WatershedError } from '../../../dist/model/errors.js'
+import { LedgerStore } from '../../../dist/store/ledger/ledger-store.js'
+import { openSqliteBackend } from '../../../dist/store/sqlite/backend.js'
 import { explain } from '../../../dist/store/sqlite/failures.js'
-import { openSqliteStore } from '../../../dist/store/sqlite/sqlite-store.js'
+import { all, blobItem, commitOf, item, put, textsOn } from '../backend-contract/samples.js'
 import { contentsOf, write } from '../contract/actions.js'
-import { newFolder, open, openDatabase, run } from './scratch.js'
+import { newFolder, open, openBare, openDatabase, run } from './scratch.js'
 
 test('a write that the disk refuses says so, and the store goes on', async () => {
   const folder = newFolder()
@@ -41,7 +43,7 @@ test('a write waits for a lock that another program holds', async () => {
 
 test('a lock that is held too long fails the call, and the store goes on', async () => {
   const folder = newFolder()
-  const store = await openSqliteStore(folder, { create: true, busyMsMax: 30 })
+  const store = new LedgerStore(await openSqliteBackend(folder, { create: true, busyMsMax: 30 }))
   onTestFinished(() => store.close())
   const database = openDatabase(folder)
   database.exec('BEGIN IMMEDIATE')
@@ -53,14 +55,20 @@ test('a lock that is held too long fails the call, and the store goes on', async
   expect(await contentsOf(store)).toEqual(['x'])
 })
 
-test('storedAt does not go back when the clock does', async () => {
+test('a read stops before an item whose bytes are lost, and those after it can be read', async () => {
   const folder = newFolder()
-  const store = await open(folder)
-  await write(store, 'out', ['x'])
-  const ahead = Date.now() + 3_600_000
-  openDatabase(folder).exec(`UPDATE logs SET stored_at = ${ahead}; UPDATE entries SET stored_at = ${ahead}`)
-  await write(store, 'out', ['y'])
-  expect((await store.read('out', 0, 1e9)).map(({ storedAt }) => storedAt)).toEqual([ahead, ahead])
+  const backend = await openBare(folder)
+  await put(backend, { items: ['a', 'lost', 'c'].map((text, place) => item('s', place, text)) })
+  openDatabase(folder).exec("DELETE FROM blobs WHERE bytes = CAST('lost' AS BLOB)")
+  const placesFrom = async (from: number) => (await backend.read({ ...all('s'), from }, 1e9)).map(({ place }) => place)
+  expect([await placesFrom(0), await placesFrom(1), await placesFrom(2)]).toEqual([[0], [], [2]])
+})
+
+test('a commit that names a blob that has gone changes nothing', async () => {
+  const backend = await openBare(newFolder())
+  const items = [item('s', 0), blobItem('s', 1, { id: 'gone', bytes: new Uint8Array(1) })]
+  await expect(backend.commit(commitOf(1, { items }))).rejects.toThrow('Nothing was written')
+  expect([(await backend.look(0)).revision, await textsOn(backend, 's')]).toEqual([0, []])
 })
 
 test('a damaged file is reported as damaged', async () => {

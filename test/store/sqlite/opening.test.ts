@@ -47,17 +47,14 @@ test('without create, a missing store is refused and one that exists is opened',
   await expect((await openStore(folder, { create: false })).close()).resolves.toBeUndefined()
 })
 
-test.each(['postgres', 'mongodb', 'mongodb+srv', 'jdbc:postgresql', ' HTTPS'])(
-  'a %s URL is refused without being shown',
-  async (scheme) => {
-    const { message, stack } = await refusalOf(openStore(`${scheme}://user:secret@db.invalid/name`))
-    expect(message).toContain('URL')
-    expect(stack).not.toMatch(/secret|db\.invalid/)
-  },
-)
+test.each(['mysql', 'jdbc:postgresql', ' HTTPS'])('a %s URL is refused without being shown', async (scheme) => {
+  const { message, stack } = await refusalOf(openStore(`${scheme}://user:secret@db.invalid/name`))
+  expect(message).toContain('URL')
+  expect(stack).not.toMatch(/secret|db\.invalid/)
+})
 
 test('an empty location is refused', async () => {
-  expect((await refusalOf(openStore(''))).message).toContain('path of a folder')
+  expect((await refusalOf(openStore(''))).message).toContain('must be a folder')
 })
 
 test('a path that is a file, or lies under one, is refused', async () => {

@@ -7,7 +7,8 @@ import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { onTestFinished } from 'vitest'
-import { openStore } from '../../../dist/store/open.js'
+import type { Backend } from '../../../dist/store/backend.js'
+import { openBackend, openStore } from '../../../dist/store/open.js'
 import type { Store } from '../../../dist/store/store.js'
 
 // Whatever these make is undone when the test ends.
@@ -23,6 +24,12 @@ export async function open(folder: string): Promise<Store> {
   const store = await openStore(folder)
   onTestFinished(() => store.close())
   return store
+}
+
+export async function openBare(folder: string): Promise<Backend> {
+  const backend = await openBackend(folder)
+  onTestFinished(() => backend.close())
+  return backend
 }
 
 /** The database as another program would open it. */

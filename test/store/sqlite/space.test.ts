@@ -2,11 +2,12 @@ import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { DatabaseSyncInstance } from '@photostructure/sqlite'
 import { expect, test } from 'vitest'
+import { LOOK_BACK_MAX } from '../../../dist/store/backend.js'
 import { tuning } from '../../../dist/store/sqlite/tuning.js'
 import type { Store } from '../../../dist/store/store.js'
-import { change, commit, LONG_LEASE_MS, start, write } from '../contract/actions.js'
-import { bytes, hostReport, records, step } from '../contract/samples.js'
-import { newFolder, open, openDatabase, run } from './scratch.js'
+import { all, blobItem, dropAll, item, put } from '../backend-contract/samples.js'
+import { write } from '../contract/actions.js'
+import { newFolder, open, openBare, openDatabase, run } from './scratch.js'
 
 const MIB = 1 << 20
 
@@ -48,64 +49,43 @@ test('writes go on while another program holds a read open, and the log shrinks 
   const folder = newFolder()
   const store = await open(folder)
   const database = openDatabase(folder)
-  database.exec('BEGIN; SELECT * FROM counters')
+  database.exec('BEGIN; SELECT * FROM head')
   expect(await walPeakOver(store, folder, 35)).toBeGreaterThan(tuning.walBytesMax)
   database.exec('COMMIT')
   await walPeakOver(store, folder, 2)
   expect(statSync(join(folder, 'watershed.db-wal')).size).toBeLessThanOrEqual(tuning.walKeptBytes)
 })
 
-test('a delta is deleted once snapshots cover all its slots', async () => {
+test('dropped items leave no blob or shelf, and their space goes back to the disk', async () => {
   const folder = newFolder()
-  const store = await open(folder)
+  const backend = await openBare(folder)
+  const blobs = ['given', 'loose'].map((id) => ({ id, bytes: new Uint8Array(MIB) }))
+  await backend.upload('owner', blobs)
+  const items = Array.from({ length: 20 }, (_, place) => item(`a/${place % 3}`, place, new Uint8Array(MIB)))
+  await put(backend, { items: [...items, blobItem('b', 0, blobs[0]!)] })
+  expect(await backend.drop([{ prefix: 'a/' }])).toBe(true)
+  await dropAll(backend, [{ prefix: 'a/' }, all('b')])
+  await backend.dropLoose('owner')
+  while (await backend.tidy());
+
+  const sizeOf = (name: string) => statSync(join(folder, name)).size
+  expect(sizeOf('watershed.db') + sizeOf('watershed.db-wal')).toBeLessThan(MIB)
   const database = openDatabase(folder)
-  const fence = await start(store, 'a')
-  const cover = (slot: number) => ({ snapshots: [{ stateVersion: 1, slot, chunks: [] }] })
-  await commit(
-    store,
-    step(fence, 1, { delta: { stateVersion: 1, slots: [1, 200], bytes: bytes('x') } }),
-    step(fence, 2, cover(1)),
-  )
-  expect(rowsIn(database, 'deltas')).toBe(1)
-  await commit(store, step(fence, 3, cover(200)))
-  expect([rowsIn(database, 'deltas'), rowsIn(database, 'blobs')]).toEqual([0, 0])
+  expect(['items', 'blobs', 'shelves', 'loose'].map((table) => rowsIn(database, table))).toEqual([0, 0, 0, 0])
 })
 
-test('no bytes are left when all that named them is gone', async () => {
+test('a deleted row is forgotten once a look from before it would give the whole ledger', async () => {
   const folder = newFolder()
-  const store = await open(folder)
-  const value = bytes('x')
-  const fence = await start(store, 'a', { instances: 2 })
-  for (const number of [1, 2]) {
-    await change(store, { code: { bundle: value } })
-    for (const chunk of [0, 1, 1]) await store.stage(fence, chunk, value)
-    await commit(
-      store,
-      step(fence, number, {
-        appends: [records('x'), records(0)],
-        local: value,
-        delta: { stateVersion: 1, slots: [1], bytes: value },
-        snapshots: [{ stateVersion: 1, slot: 2, chunks: [value, value] }],
-      }),
-    )
-    await store.stage({ writer: 'w' }, 0, value)
-    await store.write({ writer: 'w', stream: 'out', batches: [{ count: 1, batch: 0 }], idempotencyKey: 'key' })
+  const backend = await openBare(folder)
+  const database = openDatabase(folder)
+  await put(backend, { rows: Object.entries({ kept: '1', deleted: '1' }) })
+  await put(backend, { rows: [['deleted', null]] })
+  const lookAfterTidying = async (revision: number) => {
+    database.exec(`UPDATE head SET revision = ${revision}`)
+    while (await backend.tidy());
+    return backend.look(1)
   }
-  await change(store, { remove: ['a'], clear: ['out'] })
-  await store.stage(fence, 0, value)
-  expect(rowsIn(openDatabase(folder), 'blobs')).toBe(0)
-})
-
-test('the chunks of a writer, and the row of a host, go after a day of silence', async () => {
-  const folder = newFolder()
-  const store = await open(folder)
-  const database = openDatabase(folder)
-  await store.heartbeat(hostReport('silent'), 1)
-  for (const writer of ['silent', 'slow']) await store.stage({ writer }, 0, bytes('x'))
-  const longAgo = Date.now() - tuning.abandonedMs - 1000
-  database.exec(`UPDATE staged SET staged_at = ${longAgo}; UPDATE hosts SET expires_at = ${longAgo}`)
-  await store.stage({ writer: 'slow' }, 1, bytes('x'))
-  await store.heartbeat(hostReport('live'), LONG_LEASE_MS)
-  expect(database.prepare('SELECT owner FROM staged').all()).toMatchObject([{ owner: 'slow' }, { owner: 'slow' }])
-  expect([rowsIn(database, 'blobs'), rowsIn(database, 'hosts')]).toEqual([2, 1])
+  expect(await lookAfterTidying(LOOK_BACK_MAX + 1)).toMatchObject({ whole: false, rows: [['deleted', null]] })
+  expect(await lookAfterTidying(LOOK_BACK_MAX + 2)).toMatchObject({ whole: true, rows: [['kept', '1']] })
+  expect(rowsIn(database, 'ledger')).toBe(1)
 })

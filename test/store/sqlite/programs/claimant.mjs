@@ -7,5 +7,8 @@ console.log('ready')
 await once(process.stdin, 'data')
 const store = await openStore(folder)
 await store.changeCatalog({ version: 0, modules: [{ name: 'a', kind: 'module', code: 'c', inputs: [], outputs: [] }] })
-await store.heartbeat({ id }, 600_000)
-console.log((await store.claim('a', id, 1)) ? 'claimed' : 'refused')
+await store.heartbeat({ id, name: id }, 600_000)
+await store.place([['a', { count: 1, hosts: [id], owners: Array(256).fill(0) }]], 1)
+console.log(
+  (await store.claim({ module: 'a', rank: 0, host: id, catalogVersion: 1, build: '' })) ? 'claimed' : 'refused',
+)
