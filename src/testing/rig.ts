@@ -9,6 +9,7 @@ import type { Store } from '../store/store.js'
 import { headOf } from '../store/view.js'
 import { Driver } from './driver.js'
 import { instantOf, type TestOptions } from './options.js'
+import { intercept } from './stage/intercept.js'
 import type { LocalHost } from './stage/local-host.js'
 import { Stage } from './stage/stage.js'
 import { UserCalls } from './user-calls.js'
@@ -127,6 +128,5 @@ export class Rig {
 }
 
 function withEndlessLease(store: Store): Store {
-  const heartbeat: Store['heartbeat'] = (report) => store.heartbeat(report, LEASE_MS)
-  return new Proxy(store, { get: (_, name: keyof Store) => (name === 'heartbeat' ? heartbeat : store[name]) })
+  return intercept(store, { heartbeat: (report) => store.heartbeat(report, LEASE_MS) })
 }

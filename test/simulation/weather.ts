@@ -37,8 +37,9 @@ export class Weather implements Conditions {
   wrapStore(store: Store): Store {
     return new Proxy(store, {
       get: (_, name: keyof Store) => {
-        const call = store[name] as (...args: unknown[]) => Promise<unknown>
-        if (name === 'watch' || call === undefined) return call
+        if (typeof store[name] !== 'function') return store[name]
+        const call = store[name].bind(store) as (...args: unknown[]) => Promise<unknown>
+        if (name === 'watch') return call
         if (name === 'heartbeat') return (report: unknown) => this.unreliably(name, () => call(report, LEASE_MS))
         return (...args: unknown[]) => this.unreliably(name, () => call(...args))
       },
