@@ -1,0 +1,81 @@
+import type { Decision, Situation } from '../../model/scaling.js'
+import { demandOf } from './demand.js'
+import { duration, figure } from './figures.js'
+import { restrained } from './restraint.js'
+
+/** A change aims at this busy share. None is made until the share is surely outside the band around it. */
+const UTILISATION = 0.82
+const GROW_ABOVE = 0.92
+const SHRINK_BELOW = 0.78
+/** Once a count has stood for a while the band widens, so a load that noise did not tip at once never is. */
+const SETTLED_MS = 12_000
+const SETTLED_GROW_ABOVE = 0.96
+const SETTLED_SHRINK_BELOW = 0.7
+/** In standard errors. */
+const SURE = 3
+/** The trend is followed for as long as it takes to notice, to decide and to start an instance. */
+const FORESIGHT_MS = 1500
+const CATCH_UP_MS = 3000
+const CATCH_UP_RECORDS = 4
+/** A lull must last so long before instances go. */
+const LULL_MS = 2000
+const GROW_AFTER_MS = 750
+
+/**
+ * DS2's step (Kalavri and others, 2018) with the trend and the backlog:
+ * `(predicted rate / utilisation + backlog / catch-up time) / true rate`. Whether to change is judged on what is sure,
+ * and how far on the best estimate, which is why noise moves nothing and a real change takes one move or two.
+ */
+export function auto(situation: Situation): Decision {
+  return restrained(wish(situation), situation)
+}
+
+function wish({ samples, instances, changedMsAgo, min }: Situation): Decision {
+  const { backlog } = samples.at(-1)!
+  const { rate, slope, service, shifting } = demandOf(samples)
+  if (service === undefined) {
+    const idle = backlog === 0 && changedMsAgo >= LULL_MS && rate.weight >= LULL_MS
+    return idle ? { instances: min, reason: 'Nothing arrives.' } : { instances, reason: 'Nothing has finished yet.' }
+  }
+
+  // Loads are in instances that would be busy all the time.
+  const predicted = rate.mean + slope * (Math.min(rate.weight / 2, FORESIGHT_MS) + FORESIGHT_MS)
+  const load = predicted * service.mean
+  const error = Math.hypot(rate.error, service.error)
+  const loadLeast = load * Math.exp(-SURE * error)
+  // Even with no arrivals, a few might have come.
+  const loadMost = Math.max(load, (rate.noise * service.mean) / rate.weight) * Math.exp(SURE * error)
+  const steady = (load * (1 + Math.min(error, 1) / 2)) / UTILISATION
+
+  const catchUpMs = Math.max(CATCH_UP_MS, CATCH_UP_RECORDS * service.mean)
+  const usual = usualBacklog(instances, load, rate.mean * rate.weight, rate.noise)
+  const catchUp = (Math.max(0, backlog - usual) * service.mean) / catchUpMs
+
+  const answer = (count: number): Decision => {
+    const trend = predicted > rate.mean * 1.02 ? `, rising to ${figure(predicted * 1000)}/s,` : ''
+    const work = `${figure(rate.mean * 1000)} records/s${trend} at ${duration(service.mean)} each`
+    return { instances: count, reason: `${work} keep ${figure(load)} busy; backlog ${backlog}.` }
+  }
+
+  const settled = changedMsAgo >= Math.max(SETTLED_MS, 2 * catchUpMs)
+  const overloaded = loadLeast > instances * (settled ? SETTLED_GROW_ABOVE : GROW_ABOVE)
+  // Twice the time is allowed, or the backlog that gathers while instances start would ask for more again.
+  const behind = catchUp > 0 && load + catchUp / 2 > instances
+  if (overloaded || behind) {
+    if (shifting || changedMsAgo < GROW_AFTER_MS) return answer(instances)
+    return answer(Math.max(instances + 1, Math.ceil(Math.min(steady + catchUp, load + backlog))))
+  }
+
+  const calm = Math.min(changedMsAgo, rate.weight) >= Math.max(LULL_MS, service.mean)
+  const spare = loadMost < (instances - 1) * (settled ? SETTLED_SHRINK_BELOW : SHRINK_BELOW)
+  const enough = Math.ceil(steady)
+  const caughtUp = catchUp * catchUpMs <= 0.1 * CATCH_UP_MS * Math.max(1, enough)
+  if (!(calm && spare && caughtUp)) return answer(instances)
+  return answer(Math.min(instances, load + catchUp < 1 ? Math.max(enough, Math.min(backlog, 1)) : enough))
+}
+
+/** The longest queue that chance builds at this load, in so many arrivals. */
+function usualBacklog(instances: number, load: number, arrivals: number, noise: number): number {
+  const utilisation = Math.min(0.85, load / instances)
+  return 2 * instances + (Math.max(1, noise) * Math.log(20 + arrivals)) / -Math.log(utilisation)
+}
