@@ -8,9 +8,10 @@ export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
 export { type WebhookSinkOptions, webhookSink } from './connectors/webhook-sink.js'
 export type { TimeOption } from './define/event-time.js'
+export type { Elastic, Instances } from './define/instances.js'
 export { defineJoin, type JoinContext, type JoinDefinition, type JoinOptions } from './define/join.js'
 export { type Context, defineModule, type ModuleDefinition, type ModuleOptions } from './define/module.js'
-export type { Instances, Needs } from './define/needs.js'
+export type { Needs } from './define/needs.js'
 export {
   defineSink,
   type SinkDefinition,
@@ -46,6 +47,7 @@ export {
   type WindowOptions,
 } from './define/window.js'
 export { UsageError, ValueError, WatershedError } from './model/errors.js'
+export type { Decision, Latency, Policy, Sample, Situation } from './model/scaling.js'
 export { parse, stringify } from './records/text.js'
 export type { WriteResult } from './store/store.js'
 

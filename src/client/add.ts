@@ -12,7 +12,7 @@ import { inFlowOrder, producersOf } from '../manager/graph.js'
 import { refuseUntimed, untimedCause } from '../manager/plan.js'
 import { waitingReasonOf } from '../manager/qualify.js'
 import { upgraded } from '../manager/upgrade.js'
-import { type Catalog, deadStreamOf, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
+import { type Catalog, type ModuleSpec, producedBy, type StreamSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
 import { hostsOf } from '../model/placement.js'
 import { ALL_SLOTS } from '../model/slots.js'
@@ -169,10 +169,7 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
     )
     const placed = { ...spec, generation: view.now, inputs: await Promise.all(inputs) }
     const current = view.catalog.modules.find((each) => each.name === spec.name)
-    if (current) return upgraded(current, placed, runtimeOf(view, spec.name)!.instances)
-    // An earlier module of this name may have left dead letters, which are not this one's.
-    const redriven = headOf(view, deadStreamOf(spec.name)).offset
-    return redriven > 0 ? { ...placed, redriven } : placed
+    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed
   })
   return Promise.all(specs)
 }

@@ -28,11 +28,11 @@ export interface Watershed {
   pause(module: string): Promise<void>
   resume(module: string): Promise<void>
   /** Slots move while the module runs. `wait` resolves once they have. */
-  scale(module: string, instances: number | 'per-host'): Promise<void>
+  scale(module: string, instances: number | 'per-host' | 'auto'): Promise<void>
   /** Clears a module's state and has it read its inputs again. Resolves to what was reset and emptied. */
   reset(module: string, options?: types.ResetOptions): Promise<{ modules: string[]; streams: string[] }>
 
-  /** Gives a module the records that have become dead letters since the last time. */
+  /** Gives a module the records that have become dead letters, or been shed, since the last time. */
   redrive(module: string): Promise<types.RedriveResult>
 
   /** The committed state of every key. */

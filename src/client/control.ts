@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util'
 import { checkValue, required } from '../define/check.js'
-import { type Instances, instancesRule } from '../define/needs.js'
+import { type Count, countRule, sizeOf } from '../define/instances.js'
 import { MACHINE } from '../host/machine.js'
 import { reachOf } from '../manager/reset.js'
-import { deadStreamOf, type ModuleSpec } from '../model/catalog.js'
+import type { ModuleSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
 import { BEGINNING } from '../model/log.js'
 import { hostsOf } from '../model/placement.js'
@@ -31,19 +32,20 @@ export function remove(session: Session, module: string): Promise<void> {
   return session.change(async (view) => ({ remove: [specOf(view, module).name] }))
 }
 
-export function scale(session: Session, module: string, instances: Instances): Promise<void> {
+export function scale(session: Session, module: string, instances: Count): Promise<void> {
   return session.change(async (view) => {
     const { scaling, ...spec } = specOf(view, module)
-    checkValue('The call to scale', 'instances', instances, required(instancesRule))
-    if (instances === (scaling ?? spec.instances)) return undefined
+    checkValue('The call to scale', 'instances', instances, required(countRule))
+    // A module that was defined with a range goes back to that.
+    const size =
+      instances === 'auto' && typeof spec.definedSize.scaling === 'object' ? spec.definedSize : sizeOf(instances)
+    if (size.instances === spec.instances && isDeepStrictEqual(size.scaling, scaling)) return undefined
     if (spec.fixedBecause) throw new UsageError(`Module "${module}" cannot be scaled: ${spec.fixedBecause}.`)
     if (instances === 'per-host' && spec.rateLimit)
       throw new UsageError(
         `Module "${module}" has a "rateLimit", which keeps its instances on one host. Give a number.`,
       )
-    return {
-      modules: [typeof instances === 'number' ? { ...spec, instances } : { ...spec, instances: 1, scaling: instances }],
-    }
+    return { modules: [{ ...spec, ...size }] }
   })
 }
 
@@ -68,10 +70,7 @@ export async function reset(
     const reach =
       outputs === 'reset' ? reachOf(first, view.catalog.modules) : { modules: [first], streams: [] as string[] }
     const restarted = async (whole: ModuleSpec): Promise<ModuleSpec> => {
-      const { beforeReset: earlier, halted, suspects: _suspects, redriven: _redriven, ...spec } = whole
-      // It will meet its failed records again where they first stood.
-      const dead = deadStreamOf(spec.name)
-      const redriven = reach.streams.includes(dead) ? 0 : headOf(view, dead).offset
+      const { beforeReset: earlier, halted, suspects: _suspects, ...spec } = whole
       const inputs = spec.inputs
         .filter((input) => !input.redrives)
         .map(async (input) => {
@@ -89,7 +88,6 @@ export async function reset(
         inputs: await Promise.all(inputs),
         generation,
         endBase: 0,
-        redriven,
         paused: spec.paused && !halted,
       }
     }

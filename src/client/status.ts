@@ -9,6 +9,7 @@ import { combine } from '../model/watermark.js'
 import { parse } from '../records/text.js'
 import type { View } from '../store/store.js'
 import { headOf, reportOf, runtimeOf } from '../store/view.js'
+import { loadOf, loadStatusOf } from './load-status.js'
 import type { ModuleStatus, Status } from './types.js'
 
 export function statusOf(view: View): Status {
@@ -60,15 +61,16 @@ function moduleStatusOf(view: View, spec: ModuleSpec): ModuleStatus {
     reason || spec.files
       ? []
       : refusalsOf(view.hosts, ({ unfit }) => (Object.hasOwn(unfit, name) ? unfit[name] : undefined))
+  const warnings = [...refusals, loadOf(view, name)?.note ?? []].flat()
   return {
     name,
     kind,
     state,
     ...(reason === undefined ? {} : { reason }),
-    ...(refusals.length === 0 ? {} : { warnings: refusals }),
+    ...(warnings.length === 0 ? {} : { warnings }),
     ...(error === undefined ? {} : { error }),
     instances,
-    ...(spec.scaling ? { scaling: spec.scaling } : {}),
+    ...loadStatusOf(view, spec, report),
     hosts: runtime.ranks
       .slice(0, instances)
       .flatMap((rank) => view.hosts.find(({ id }) => id === rank.host)?.name ?? []),

@@ -1,5 +1,6 @@
 import type { Args, Duration, Filter, From } from '../define/types.js'
 import type { ModuleKind, Retention } from '../model/catalog.js'
+import type { Latency, PolicySpec } from '../model/scaling.js'
 import type { LooseRecord } from '../records/record.js'
 
 export interface OpenOptions {
@@ -148,10 +149,12 @@ export interface ModuleStatus {
   error?: string
   /** Why it is waiting, if no host can run it. */
   reason?: string
-  /** Of hosts that lack a package or a variable, while it runs on others. */
+  /** Such as a host that lacks a package while it runs on others, or too little capacity. */
   warnings?: string[]
   instances: number
-  scaling?: 'per-host'
+  scaling?: 'per-host' | { min: number; max: number; policy: PolicySpec['kind'] }
+  /** Why the load last changed its count. The stream `<module>.scaling` has all such decisions. */
+  decision?: { at: Date; reason: string }
   /** The host of each instance that is running, by rank. */
   hosts: string[]
   inputs: string[]
@@ -162,6 +165,18 @@ export interface ModuleStatus {
   /** Records each second, lately. */
   inputRate: number
   outputRate: number
+  /** Records each second, lately: those that reach its inputs, and those that one instance passes while it is busy. */
+  arrivalRate: number
+  trueRate: number | null
+  /** The shares of its instances' time spent at work, and held up by a consumer, the store, a rate limit or a retry. */
+  busy: number
+  held: number
+  /** From a record's entry into the engine to its commit here, in milliseconds, over the last two seconds. */
+  latency: Latency | null
+  /** A key that takes so much of a busy module's work that more instances would help little. */
+  hotKey?: { key: string; share: number }
+  /** The records that it has ever set aside, and those that have yet to be given back. */
+  shed?: { records: number; waiting: number; shedding: boolean }
   /** Its dead letters and late records so far. */
   dead: number
   late: number

@@ -1,7 +1,7 @@
 import { compileFilter } from '../filter/compile.js'
 import { UsageError } from '../model/errors.js'
 import { checkRules, either, is, listOf, type Rule, required, streamRef } from './check.js'
-import type { Instances } from './needs.js'
+import type { Instances } from './instances.js'
 import type { Runnable } from './registry.js'
 import { nameOf } from './stream.js'
 import { from } from './time.js'
@@ -51,7 +51,7 @@ export function checkInputs(owner: string, given: Input | readonly Input[]): Inp
 /** Refuses inputs of something with state, unless all have a key, or none has and there is one instance. */
 export function refuseUnkeyed(owner: string, list: InputOptions[], instances: Instances = 1): void {
   if (list.every((input) => input.key === undefined)) {
-    if (instances === 1) return
+    if (instances === 1 || (typeof instances === 'object' && instances.max === 1)) return
     throw new UsageError(`${owner} has state but no key, so it can have only one instance. Give its input a "key".`)
   }
   if (list.some((input) => input.key === undefined && !input.broadcast)) {

@@ -1,8 +1,9 @@
 import { UsageError } from '../model/errors.js'
 import { checkOptions, either, is, listOf, required, streamRef } from './check.js'
 import { checkInputs } from './input.js'
+import { checkInstances, type Instances, instancesRule } from './instances.js'
 import type { Context, Outputs } from './module.js'
-import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
+import { type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration } from './time.js'
 import type { Args, CheckedInput, Duration, InputObject, InputOptions, InputRecord } from './types.js'
@@ -48,6 +49,7 @@ export function defineJoin<
     match: required(is.hook),
     unmatched: is.hook,
   })
+  checkInstances(owner, options.instances, true)
   if (checkInputs(owner, [options.left, options.right]).some((input) => input.key === undefined)) {
     throw new UsageError(`${owner} needs a "key" on both "left" and "right": only records with equal keys are matched.`)
   }

@@ -4,7 +4,8 @@ import type { LooseRecord } from '../records/record.js'
 import { checkOptions, checkRules, either, is, listOf, oneOf, required, streamRef, wholeNumber } from './check.js'
 import { checkTime, type TimeOptions, timeRules } from './event-time.js'
 import { checkInputs, inputs, refuseUnkeyed } from './input.js'
-import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
+import { checkInstances, type Instances, instancesRule } from './instances.js'
+import { type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration, durationMs } from './time.js'
 import type {
@@ -156,6 +157,7 @@ export function defineModule<
     onEnd: is.hook,
   })
   const definition = { ...(options as unknown as ModuleDefinition), kind: 'module' as const }
+  checkInstances(owner, definition.instances)
   checkTime(owner, definition)
   checkCombinations(owner, definition, checkInputs(owner, options.input))
   return register(definition)

@@ -1,4 +1,4 @@
-import { either, instanceCount, is, listOf, type Rule } from './check.js'
+import { is, listOf, type Rule } from './check.js'
 
 /** What a host must have to run a definition. */
 export interface Needs {
@@ -7,9 +7,6 @@ export interface Needs {
   /** Environment variables. Their values are never stored. */
   env?: readonly string[]
 }
-
-/** A number, or one instance on each host that can run it. */
-export type Instances = number | 'per-host'
 
 export const resourceName: Rule = {
   expected: 'a name of up to 100 characters, with no space or comma',
@@ -28,8 +25,3 @@ export const needsRules: Record<keyof Needs, Rule> = {
   demands: resourceNames,
   env: { ...namesOf(variableName, `a list of variables' names, such as ['API_KEY']`), secret: true },
 }
-
-export const instancesRule: Rule = either(instanceCount, {
-  expected: `'per-host'`,
-  accepts: (value) => value === 'per-host',
-})

@@ -1,8 +1,9 @@
 import { UsageError } from '../model/errors.js'
 import { checkOptions, checkRules, either, is, listOf, required, streamRef, wholeNumber } from './check.js'
 import { checkInputs, inputs, refuseUnkeyed } from './input.js'
+import { checkInstances, type Instances, instancesRule } from './instances.js'
 import type { Context, Outputs } from './module.js'
-import { type Instances, instancesRule, type Needs, needsRules } from './needs.js'
+import { type Needs, needsRules } from './needs.js'
 import { register } from './registry.js'
 import { duration, durationMs } from './time.js'
 import type { Args, CheckedInput, Duration, Input, InputRecord } from './types.js'
@@ -72,6 +73,7 @@ export function defineWindow<const In extends Input | readonly Input[], Total, c
   const list = checkInputs(owner, options.input)
   if (list.some((input) => input.broadcast))
     throw new UsageError(`${owner} has a broadcast input. Give it a "key", or none.`)
+  checkInstances(owner, options.instances, true)
   refuseUnkeyed(owner, list, options.instances)
   checkWindow(owner, options.window, options.merge !== undefined)
   return register({ ...(options as unknown as WindowDefinition), kind: 'window' })

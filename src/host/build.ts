@@ -9,7 +9,7 @@ export function buildOf(whole: ModuleSpec, catalog: Catalog): string {
   const known = builds.get(catalog) ?? new Map<string, string>()
   builds.set(catalog, known)
   if (!known.has(whole.name)) {
-    const { suspects: _a, redriven: _b, instances: _c, scaling: _d, definedInstances: _e, ...spec } = whole
+    const { suspects: _a, instances: _b, scaling: _c, definedSize: _d, ...spec } = whole
     known.set(
       whole.name,
       createHash('sha256')

@@ -1,5 +1,5 @@
 import { newGate } from '../instance/calls/rate-gate.js'
-import { HALT } from '../instance/protocol.js'
+import { HALT, type Reading } from '../instance/protocol.js'
 import { isCyclic, type ModuleSpec } from '../model/catalog.js'
 import { Unreachable } from '../model/errors.js'
 import type { ModuleReport } from '../model/host.js'
@@ -11,7 +11,7 @@ import { buildOf } from './build.js'
 import { type Failure, nextFailure } from './failures.js'
 import type { Fitness } from './fitness.js'
 import { InstanceRun, type RunOwner } from './instance-run.js'
-import { Meters } from './meters.js'
+import { Meter } from './meter.js'
 import { CallCrash, type Services } from './running-instance.js'
 import { BackPressure } from './upkeep/back-pressure.js'
 import { awaitsTable, isQuietUpstream, quietMarkOf, tablesOf } from './upstream.js'
@@ -31,7 +31,7 @@ export class Crew implements RunOwner {
   private readonly failures = new Map<string, Failure>()
   private readonly supervised = new Set<Promise<void>>()
   private readonly gates = new Map<string, BigInt64Array>()
-  private readonly meters = new Meters()
+  private readonly meters = new Map<string, Meter>()
   private readonly backPressure = new BackPressure()
   /** Modules whose slots are on the move, so that any step may be the one that is waited for. */
   private moving = new Set<string>()
@@ -83,7 +83,7 @@ export class Crew implements RunOwner {
     return this.gates.get(name)
   }
 
-  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined {
+  committed(step: Step, outcome: Outcome, reading: Reading): Promise<void> | undefined {
     const { module } = step.fence
     const runs = [...this.runs.values()]
     const feeds = runs.flatMap((run) => run.instance?.feed ?? [])
@@ -95,7 +95,7 @@ export class Crew implements RunOwner {
       }
     }
     for (const feed of feeds) feed.pump()
-    this.meters.note(step, recordsRead)
+    this.meterOf(module).note(step, reading, this.storeNow)
     if (step.terminates) for (const run of runs) if (run.spec.name === module) run.instance?.tell({ type: 'terminate' })
     if (this.failures.has(keyOf({ spec: { name: module }, rank: step.fence.rank }))) this.services.reported()
     const held = this.backPressure.hold(step, outcome)
@@ -121,7 +121,7 @@ export class Crew implements RunOwner {
       ...[...this.runs.values()].map(({ spec }) => spec.name),
       ...failures.map(([, { module }]) => module),
     ])
-    this.meters.keepOnly(names)
+    for (const module of this.meters.keys()) if (!names.has(module)) this.meters.delete(module)
     const reportOn = (name: string): ModuleReport => {
       const instances = [...this.runs.values()].filter(({ spec }) => spec.name === name).map(({ instance }) => instance)
       const own = failures.filter(([, { module }]) => module === name)
@@ -137,11 +137,20 @@ export class Crew implements RunOwner {
               ? 'running'
               : 'starting',
         ...(error === undefined ? {} : { error }),
-        ...this.meters.reportOn(name),
+        ...this.meterOf(name).report(this.storeNow),
         waiting: !down && instances.every((instance) => instance?.waiting),
       }
     }
     return Object.fromEntries([...names].map((name) => [name, reportOn(name)]))
+  }
+
+  private get storeNow(): number {
+    return this.services.clock.now() + this.services.store.skewMs
+  }
+
+  private meterOf(module: string): Meter {
+    if (!this.meters.has(module)) this.meters.set(module, new Meter())
+    return this.meters.get(module)!
   }
 
   private seatsOf(spec: ModuleSpec, view: View): Seat[] {
@@ -163,6 +172,7 @@ export class Crew implements RunOwner {
     if (rank.epoch !== epoch || (instance?.over && rank.incoming.length > 0)) run.stop()
     if (instance === undefined || run.stopping) return
     instance.tell({ type: 'instances', count: runtime.placement!.count })
+    if (spec.shed) instance.tell({ type: 'shedding', on: runtime.placement!.shedding === true })
     instance.noteSkew(this.services.store.skewMs)
     if (runtime.terminated) instance.tell({ type: 'terminate' })
     instance.mover.review(runtime)

@@ -6,6 +6,7 @@ import type { ModuleSpec } from '../model/catalog.js'
 import { type Clock, systemClock } from '../model/clock.js'
 import type { HostReport } from '../model/host.js'
 import { limits } from '../model/limits.js'
+import { CONTROL_MS } from '../model/scaling.js'
 import type { Store, View } from '../store/store.js'
 import { codeCache } from './code/stored.js'
 import { Committer } from './committer.js'
@@ -13,7 +14,7 @@ import { CrashNotes } from './crash-notes.js'
 import { Crew } from './crew.js'
 import { Fitness } from './fitness.js'
 import { diskName, MACHINE, viewOf } from './machine.js'
-import { manage } from './managing.js'
+import { Managing } from './managing.js'
 import type { Services } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
 import { type Spawn, Workers } from './thread.js'
@@ -55,6 +56,10 @@ export class Host {
   private readonly services: Services
   private readonly fitness: Fitness
   private readonly crew: Crew
+  private readonly manager: Managing
+  private readonly workers: Workers | undefined
+  /** Some module sizes itself, so the host looks at each control interval, and keeps a thread ready. */
+  private elastic = false
   private readonly converging = new SingleFlight(() => this.attend('converge', this.converge()))
   private readonly managing = new SingleFlight(() => this.attend('manage', this.manage()))
   private readonly beating = new SingleFlight(() => this.attend('beat', this.beat()))
@@ -64,6 +69,10 @@ export class Host {
   private startedAt: number | undefined
   /** The latest view, while this host is the manager. */
   private managed: View | undefined
+  /** Looks are numbered as they begin: the latest, that of the latest view, and the last to begin before a decision. */
+  private looks = 0
+  private viewedAt = 0
+  private outdatedBy = 0
   private renewedAt: number | undefined
   private backAt = Number.NEGATIVE_INFINITY
   private requestStop!: () => void
@@ -75,9 +84,10 @@ export class Host {
     crashNotes: CrashNotes | undefined,
   ) {
     this.name = settings.name ?? `${hostname()}-${process.pid}`
+    this.workers = settings.stage ? undefined : (settings.workers ?? new Workers())
     const { clock, spawn, codeOf, log } = settings.stage ?? {
       clock: systemClock,
-      spawn: (settings.workers ?? new Workers()).spawn,
+      spawn: this.workers!.spawn,
       codeOf: codeCache(store),
       log: logToStderr,
     }
@@ -86,6 +96,7 @@ export class Host {
     this.services = { store, committer, clock, spawn, codeOf, log, crashNotes, refresh, reported }
     this.fitness = new Fitness(codeOf, store.remote)
     this.crew = new Crew(this.id, this.services, this.fitness, settings.onFailure)
+    this.manager = new Managing(this.services)
     this.stopped = this.live()
   }
 
@@ -140,11 +151,14 @@ export class Host {
     const unwatch = this.store.watch(({ outside }) => outside && this.refresh())
     let pulses = 0
     let cancelPulse: () => void
+    let cancelControl: (() => void) | undefined
     const pulse = (): void => {
       if (this.renewedAt !== undefined) void this.beating.request()
       this.refresh()
       if (++pulses % PULSES_PER_SWEEP === 0 && !this.stopping) void this.sweeping.request()
       cancelPulse = clock.after(limits.heartbeatMs, pulse)
+      if (this.elastic && this.managed) cancelControl = clock.after(CONTROL_MS, () => this.refresh())
+      if (this.elastic && !this.stopping) this.workers?.startSpares(1)
     }
     cancelPulse = clock.after(limits.heartbeatMs, pulse)
     await new Promise<void>((resolve) => {
@@ -157,9 +171,12 @@ export class Host {
     await this.converging.idle()
     await this.crew.stop()
     cancelPulse()
+    cancelControl?.()
     crashNotes?.clear()
     await Promise.all([this.beating.idle(), this.managing.idle(), this.sweeping.idle()])
+    this.manager.resign()
     await this.attend('leave', this.store.leave(this.id))
+    await this.workers?.close()
   }
 
   private async beat(): Promise<void> {
@@ -178,6 +195,7 @@ export class Host {
       ...(stopping ? { stopping } : {}),
       unfit: this.fitness.unfit,
       modules: this.crew.reports(),
+      loads: this.manager.loads,
     }
     await this.store.heartbeat(report, limits.leaseMs)
     if (this.wasAway) this.backAt = this.services.clock.elapsed()
@@ -193,21 +211,29 @@ export class Host {
   }
 
   private async converge(): Promise<void> {
+    const look = ++this.looks
     const view = await viewOf(this.store, { hurried: true })
     if (view.hosts.some((host) => host.id === this.id && host.stopRequested)) void this.stop()
     if (this.stopping) return
     const hosted = this.hostedIn(view)
     if (await this.fitness.review(view, hosted)) void this.beating.request().then(() => this.refresh())
+    this.viewedAt = look
     this.managed = managerOf(view.hosts)?.id === this.id ? view : undefined
+    this.elastic = hosted.some(({ scaling, shed, paused }) => (typeof scaling === 'object' || shed) && !paused)
     if (this.managed) void this.managing.request()
+    else this.manager.resign()
     await this.crew.converge(view, hosted)
   }
 
   private async manage(): Promise<void> {
     const view = this.managed
     const justBack = this.wasAway || this.services.clock.elapsed() - this.backAt < RETURN_MS
-    if (view === undefined || this.stopping || (justBack && view.lapsed.length > 0)) return
-    if (await manage(this.store, view, this.startedAt!)) this.refresh()
+    if (view === undefined || this.viewedAt <= this.outdatedBy || this.stopping || (justBack && view.lapsed.length > 0))
+      return
+    if (!(await this.manager.manage(view))) return
+    // A view from before the change would have the same decision made twice.
+    this.outdatedBy = this.looks
+    this.refresh()
   }
 
   private async sweep(): Promise<void> {

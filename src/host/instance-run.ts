@@ -1,3 +1,4 @@
+import type { Reading } from '../instance/protocol.js'
 import type { Shared } from '../instance/shared.js'
 import { planFor } from '../manager/plan.js'
 import type { ModuleSpec, Suspect } from '../model/catalog.js'
@@ -16,7 +17,7 @@ export interface RunOwner {
   id: string
   services: Services
   /** See `InstanceOwner`. */
-  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
+  committed(step: Step, outcome: Outcome, reading: Reading): Promise<void> | undefined
   /** The gate of a module's rate limit, which outlasts its restarts. */
   gateFor(spec: ModuleSpec): Shared['gate']
 }
@@ -56,9 +57,9 @@ export class InstanceRun implements InstanceOwner {
     this.stopped()
   }
 
-  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined {
-    this.advanced ||= recordsRead > 0 || step.appends.some(({ count }) => count > 0)
-    return this.owner.committed(step, outcome, recordsRead)
+  committed(step: Step, outcome: Outcome, reading: Reading): Promise<void> | undefined {
+    this.advanced ||= reading.recordsRead > 0 || step.appends.some(({ count }) => count > 0)
+    return this.owner.committed(step, outcome, reading)
   }
 
   private async run(view: View): Promise<Error | undefined> {

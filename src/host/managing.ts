@@ -1,18 +1,94 @@
+import { randomUUID } from 'node:crypto'
 import { place } from '../manager/place.js'
-import type { Store, View } from '../store/store.js'
+import { CALM_MS, roomForShed } from '../manager/shedding.js'
+import { type ModuleSpec, scalingStreamOf, shedStreamOf } from '../model/catalog.js'
+import type { HostReport } from '../model/host.js'
+import type { Placement } from '../model/placement.js'
+import { BatchBuilder } from '../records/batch/builder.js'
+import type { OutsideWrite, View } from '../store/store.js'
+import { headOf, runtimeOf } from '../store/view.js'
 import { idleOutsideWriters } from './idle-outside.js'
+import { owedIn, redrivePiece, withRedriveInputs } from './redrive.js'
+import type { Services } from './running-instance.js'
+import { Steering } from './scaling/steering.js'
 
-/** Carries out the manager's decisions. True if hosts have something new to act on. */
-export async function manage(store: Store, view: View, managingSince: number): Promise<boolean> {
-  for (const host of view.lapsed) await store.leave(host)
-  if (view.lapsed.length > 0) return true
-  const { modules, version } = view.catalog
-  // Both are in the order of their names.
-  const placements = place(
-    modules.map((spec, index) => ({ spec, runtime: view.modules[index]! })),
-    view.hosts,
-  )
-  const placed = placements.length > 0 && (await store.place(placements, version))
-  await idleOutsideWriters(store, view, managingSince)
-  return placed
+/** Carries out the manager's decisions, on the host that is the manager. */
+export class Managing {
+  private readonly steering: Steering
+  private since: number | undefined
+
+  constructor(private readonly services: Services) {
+    this.steering = new Steering(services)
+  }
+
+  get loads(): HostReport['loads'] {
+    return this.since === undefined ? undefined : this.steering.loads
+  }
+
+  /** True if hosts have something new to act on. */
+  async manage(view: View): Promise<boolean> {
+    const { store } = this.services
+    this.since ??= view.now
+    for (const host of view.lapsed) await store.leave(host)
+    if (view.lapsed.length > 0) return true
+    const sampled = this.steering.sample(view)
+    const placements = place(this.steering.steer(view), view.hosts)
+    const notes = placements.flatMap(([module, placement]) => this.noteOf(view, module, placement) ?? [])
+    let changed = placements.length > 0 && (await store.place(placements, view.catalog.version, notes))
+    for (const spec of sampled ? view.catalog.modules : []) changed = (await this.bringBackShed(view, spec)) || changed
+    await idleOutsideWriters(store, view, this.since)
+    return changed
+  }
+
+  /** Another host is the manager, or this one is stopping. */
+  resign(): void {
+    this.since = undefined
+    this.steering.keepOnly([])
+  }
+
+  /** A record for the module's stream of decisions, if its placement holds a new one. */
+  private noteOf(view: View, module: string, { count, decision, shedding }: Placement): OutsideWrite | undefined {
+    const before = runtimeOf(view, module)!.placement
+    const helm = this.steering.helmOf(module)
+    const resized = decision !== undefined && count !== before?.count
+    if (before === null || (!resized && shedding === before.shedding)) return undefined
+    const { backlog = null, latency = null } = helm?.sampler.samples.at(-1) ?? {}
+    const sheds = shedding
+      ? 'It can grow no more and misses its latency target, so it sheds.'
+      : 'It has stopped shedding.'
+    const reason = resized ? decision.reason : sheds
+    const builder = new BatchBuilder()
+    builder.runs.start(0, { kind: 'outside' }, 0, Number.NaN, false)
+    builder.add({
+      at: new Date(view.now),
+      from: before.count,
+      to: count,
+      shedding: shedding === true,
+      reason,
+      ...helm?.sampler.load,
+      backlog,
+      latency,
+    })
+    const batch = builder.seal({ producer: null, rank: null, enteredAt: view.now })
+    return { writer: randomUUID(), stream: scalingStreamOf(module), batches: [{ count: 1, batch }] }
+  }
+
+  /** A little in each control interval, once the burst has passed. */
+  private async bringBackShed(view: View, spec: ModuleSpec): Promise<boolean> {
+    const { store } = this.services
+    const helm = this.steering.helmOf(spec.name)
+    const { placement, terminated } = runtimeOf(view, spec.name)!
+    if (spec.shed === undefined || spec.shed.manual || placement?.shedding || spec.paused || terminated) return false
+    const stream = shedStreamOf(spec.name)
+    const { from, to } = owedIn(view, spec.name, stream)
+    const [sample, load] = [helm?.sampler.samples.at(-1), helm?.sampler.load]
+    if (from >= to || !sample || !load || view.now - helm!.shedAt < CALM_MS) return false
+    const widened = withRedriveInputs(view, spec)
+    if (widened) return store.changeCatalog({ version: view.catalog.version, modules: [widened] })
+    // Where the other inputs have ended, each end of these has the module do its last work again.
+    const live = spec.inputs.some((input) => !input.redrives && !headOf(view, input.stream).ended)
+    const until = live ? Math.min(to, from + roomForShed(spec.shed.targetMs, sample, load)) : to
+    const piece = { stream, from, to: until, endsAt: live ? from : to, broadcast: new Set<string>() }
+    return until > from && (await redrivePiece(store, view, spec, piece)) !== undefined
+  }
 }

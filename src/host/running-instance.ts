@@ -4,6 +4,7 @@ import {
   buffersOf,
   type Failing,
   type FromInstance,
+  type Reading,
   type ToInstance,
 } from '../instance/protocol.js'
 import { newShared, type Shared } from '../instance/shared.js'
@@ -39,7 +40,7 @@ export interface Services {
 
 export interface InstanceOwner {
   /** The instance hears of the commit when this resolves, and takes only a few steps more until then. */
-  committed(step: Step, outcome: Outcome, recordsRead: number): Promise<void> | undefined
+  committed(step: Step, outcome: Outcome, reading: Reading): Promise<void> | undefined
   /** Called when a commit is refused, since the instance has another owner. */
   stop(): void
   strike(suspect: Suspect): void
@@ -143,7 +144,7 @@ export class RunningInstance {
     if (message.type === 'step') {
       const step = { ...message.step, fence: this.fence, number: ++this.steps }
       this.mover.stepped(step)
-      this.lastCommit = this.commit(step, message.recordsRead)
+      this.lastCommit = this.commit(step, message)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
     else if (message.type === 'done')
@@ -164,14 +165,14 @@ export class RunningInstance {
     }
   }
 
-  private async commit(step: Step, recordsRead: number): Promise<void> {
+  private async commit(step: Step, reading: Reading): Promise<void> {
     const outcome = await this.services.committer.commit(step)
     if (outcome === undefined || outcome.kind === 'refused') {
       this.superseded = true
       this.post({ type: 'superseded' })
       this.owner.stop()
     } else {
-      const held = this.owner.committed(step, outcome, recordsRead)
+      const held = this.owner.committed(step, outcome, reading)
       if (held) void held.then(() => this.post({ type: 'committed' }))
       else this.post({ type: 'committed' })
     }

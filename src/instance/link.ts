@@ -6,6 +6,7 @@ import {
   type FedEntry,
   type FromInstance,
   type Move,
+  type Reading,
   type StepBody,
   type ToInstance,
 } from './protocol.js'
@@ -23,6 +24,8 @@ export interface Port {
   ownThread: boolean
 }
 
+const NOTHING_READ: Reading = { recordsRead: 0, busyMs: 0, entered: [], slots: [], keys: [] }
+
 /** An instance's line to its host. */
 export class HostLink {
   /** Entries that have arrived, in the order in which to take them. */
@@ -31,6 +34,9 @@ export class HostLink {
   terminated: boolean
   instances: number
   stopping = false
+  shedding = false
+  /** In `sleep`, summed over the calls that have waited there. */
+  sleptMs = 0
   upstreamQuiet = false
   quietMark = 0
   uncommitted = 0
@@ -60,6 +66,7 @@ export class HostLink {
     } else if (message.type === 'adopt') this.moves.push({ ...message, entries: [] })
     else if (message.type === 'prepare' || message.type === 'give') this.moves.push(message)
     else if (message.type === 'instances') this.instances = message.count
+    else if (message.type === 'shedding') this.shedding = message.on
     else if (message.type === 'skew') followStoreTime(message.skewMs)
     else if (message.type === 'committed') this.uncommitted--
     else if (message.type === 'upstream') this.upstreamQuiet = message.quiet
@@ -103,7 +110,9 @@ export class HostLink {
 
   /** False if the instance was told to stop first. */
   async sleep(ms: number): Promise<boolean> {
-    await this.until(() => this.stopping, this.clock.now() + ms)
+    const before = this.clock.now()
+    await this.until(() => this.stopping, before + ms)
+    this.sleptMs += this.clock.now() - before
     return !this.stopping
   }
 
@@ -126,9 +135,9 @@ export class HostLink {
     )
   }
 
-  send(step: StepBody, recordsRead = 0): void {
+  send(step: StepBody, reading: Reading = NOTHING_READ): void {
     this.uncommitted++
-    this.post({ type: 'step', step, recordsRead }, buffersOf(step))
+    this.post({ type: 'step', step, ...reading }, buffersOf(step))
   }
 
   /** Hands a batch to the store ahead of its step. It blocks, since it may be inside a synchronous call. */

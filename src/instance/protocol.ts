@@ -42,6 +42,7 @@ export type Move =
 export type ToInstance =
   | Move
   | { type: 'instances'; count: number }
+  | { type: 'shedding'; on: boolean }
   | { type: 'skew'; skewMs: number }
   | { type: 'assign'; assignment: Assignment; shared: Shared }
   | { type: 'entries'; entries: FedEntry[] }
@@ -57,6 +58,17 @@ export type ToInstance =
 
 export type StepBody = Omit<Step, 'fence' | 'number'>
 
+/** What a step read. */
+export interface Reading {
+  recordsRead: number
+  busyMs: number
+  /** When records entered the engine, and how many did then. */
+  entered: [at: number, records: number][]
+  /** From a sample: the records of each slot, and of the busiest few keys. */
+  slots: [Slot, number][]
+  keys: [shown: string, records: number][]
+}
+
 /** A module has paused because all its calls fail. */
 export interface Failing {
   message: string
@@ -66,7 +78,7 @@ export interface Failing {
 
 export type FromInstance =
   | { type: 'ready' }
-  | { type: 'step'; step: StepBody; recordsRead: number }
+  | ({ type: 'step'; step: StepBody } & Reading)
   /** It has used up entries of this weight, which the host may now replace. */
   | { type: 'used'; bytes: number }
   | { type: 'chunk'; chunk: number; bytes: Uint8Array }

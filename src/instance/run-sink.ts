@@ -6,6 +6,7 @@ import type { Delivery } from './input/delivery.js'
 import { Inbox, type InputRun } from './input/inbox.js'
 import { Tracker } from './input/tracker.js'
 import { checkpointsOf, openContextOf } from './setting.js'
+import { WorkTimer } from './work-timer.js'
 
 const WRITE_RECORDS_MIN = 64
 const WRITE_RECORDS_MAX = 16_384
@@ -18,6 +19,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
   const { spec, rank, progress, local } = run.assignment
   const tracker = new Tracker(spec, progress, link)
   const inbox = new Inbox(definition, run, tracker)
+  const timer = new WorkTimer(link)
   let committed = progress
   const context: SinkOpenContext<unknown> = {
     ...openContextOf(spec, rank, link),
@@ -68,15 +70,17 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
     for (let owesStep = !tracker.active; ; owesStep = false) {
       await link.until(() => link.stopping || owesStep || !inbox.empty || tracker.dueEnd() !== undefined)
       if (link.stopping) return
+      timer.start()
       const places = gather(inbox, tracker, recordsMax)
       const checkpoint = places.length > 0 ? await write(places) : undefined
       if (abandoned) return
       if (checkpoint !== undefined) context.checkpoint = checkpoint
       const local = checkpoint === undefined ? undefined : encodeValue(checkpoint, 'checkpoint')
-      committed = tracker.take()
+      const busyMs = timer.stop()
+      committed = { ...tracker.take(), work: timer.totals }
       const appends = outbox.take()
-      link.send({ progress: committed, terminates: false, appends, snapshots: [], local }, inbox.take())
-      await link.committed()
+      link.send({ progress: committed, terminates: false, appends, snapshots: [], local }, inbox.take(busyMs))
+      await timer.held(link.committed())
     }
   } finally {
     await definition.close?.({ resources })
@@ -88,12 +92,13 @@ function gather(inbox: Inbox, tracker: Tracker, recordsMax: number): [Delivery, 
   while (!inbox.empty && !inbox.spent && places.length < recordsMax) {
     const delivery = inbox.open()
     if (delivery?.entry.kind === 'announcement') delivery.at = delivery.rows.length
+    const first = delivery?.at ?? 0
     while (delivery && !delivery.done && places.length < recordsMax)
       places.push([delivery, delivery.rows[delivery.at++]!])
+    if (delivery) inbox.gauge.note(delivery, first)
     inbox.settle()
   }
   const due = tracker.dueEnd()
   if (due) tracker.passEnd(due.group, due.group.slots, due.mark)
-  inbox.count(places.length)
   return places
 }

@@ -13,18 +13,27 @@ export class StepBound {
   private checkedAt = 0
   private stride = 1
   private left = 1
+  private calls = 0
+  private early = false
 
   constructor(
     private readonly clock: Clock,
     private readonly full: () => boolean,
+    /** Whether a step of slow calls that has taken so long may end already. */
+    private readonly isRipe?: (ms: number) => boolean,
   ) {}
 
   /** A probe for a record that succeeds may take longer, since it keeps nothing and holds nobody up. */
   start(probing = false): void {
-    this.ms = probing ? PROBE_MS : this.reached ? Math.min(2 * this.ms, limits.stepMsMax) : limits.stepMsMin
+    this.ms = probing
+      ? PROBE_MS
+      : this.reached && !this.early
+        ? Math.min(2 * this.ms, limits.stepMsMax)
+        : limits.stepMsMin
     this.startedAt = this.checkedAt = this.clock.elapsed()
     this.stride = this.left = 1
-    this.reached = false
+    this.calls = 0
+    this.reached = this.early = false
   }
 
   /** Counts one call. True once the step should end. */
@@ -34,10 +43,13 @@ export class StepBound {
 
   check(): boolean {
     const now = this.clock.elapsed()
+    this.calls += this.stride - this.left
     this.stride = now - this.checkedAt < QUICK_MS ? Math.min(this.stride * 2, STRIDE_MAX) : 1
     this.left = this.stride
     this.checkedAt = now
-    this.reached ||= now - this.startedAt >= this.ms || this.full()
+    const ms = now - this.startedAt
+    this.reached ||= ms >= this.ms || this.full()
+    if (!this.reached && ms > this.calls * QUICK_MS && this.isRipe?.(ms)) this.reached = this.early = true
     return this.reached
   }
 }

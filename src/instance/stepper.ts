@@ -1,6 +1,8 @@
 import { getHeapStatistics } from 'node:v8'
 import type { Processor } from '../define/registry.js'
+import type { ModuleSpec } from '../model/catalog.js'
 import { ValueError, WatershedError } from '../model/errors.js'
+import { limits } from '../model/limits.js'
 import { Barriers } from './calls/barriers.js'
 import type { Surroundings } from './calls/call.js'
 import { Caller } from './calls/caller.js'
@@ -13,8 +15,10 @@ import type { HostLink } from './link.js'
 import type { Logic } from './logic/logic.js'
 import { Moves } from './moves.js'
 import type { Outbox } from './output/outbox.js'
+import { isStale, shed } from './shedding.js'
 import type { StateTable } from './state/table.js'
 import { StepBound } from './step-bound.js'
+import { WorkTimer } from './work-timer.js'
 
 /** Takes a module's steps: read on, run its code, and hand over output, position and state together. */
 export class Stepper {
@@ -29,6 +33,9 @@ export class Stepper {
   private readonly caller: Caller
   private readonly dispatcher: Dispatcher
   private readonly barriers: Barriers
+  private readonly spec: ModuleSpec
+  private readonly timer: WorkTimer
+  private sentAt = 0
   private paused = false
 
   constructor(
@@ -45,10 +52,13 @@ export class Stepper {
     this.tracker = new Tracker(spec, progress, link)
     this.inbox = new Inbox(definition, run, this.tracker)
     this.moves = new Moves(link, this.table, this.tracker, this.inbox, outbox.eventClock)
-    this.bound = new StepBound(link.clock, () => {
+    this.spec = spec
+    this.timer = new WorkTimer(link)
+    const isFull = (): boolean => {
       link.collect()
       return outbox.full || this.inbox.spent || link.stopping || this.moves.due
-    })
+    }
+    this.bound = new StepBound(link.clock, isFull, (ms) => this.isRipe(ms))
     this.streak = new Streak(logic.pauseAfter, progress.failures)
     this.caller = new Caller(surroundings, logic, spec, link, this.bound, this.streak)
     this.dispatcher = new Dispatcher(logic, spec, this.caller, this.table, this.bound, this.inbox)
@@ -73,7 +83,7 @@ export class Stepper {
       } while (!(await this.attempt(retake)))
       this.caller.retake = undefined
       if (link.port.ownThread) refuseFullHeap()
-      await link.room()
+      await (link.uncommitted < limits.uncommittedStepsMax ? link.room() : this.timer.held(link.room()))
     }
   }
 
@@ -88,7 +98,7 @@ export class Stepper {
     const { link, tracker, outbox, streak } = this
     const made = this.moves.make()
     if (made) {
-      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take() }
+      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take(), work: this.timer.totals }
       link.send({ progress, terminates: false, appends: [], snapshots: [], ...made })
     }
     await link.port.turn()
@@ -112,15 +122,19 @@ export class Stepper {
   private async attempt(retake: Retake | undefined): Promise<boolean> {
     const { link, tracker, inbox, caller, streak, outbox } = this
     this.bound.start(streak.probing)
+    this.timer.start()
     caller.startStep(retake)
     try {
       await (link.terminated ? this.barriers.finish() : this.work())
       if (streak.tooLong) await this.holdFailures()
       const state = this.takeState()
       if (this.bound.reached) outbox.eventClock?.stir()
-      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take() }
+      const appends = outbox.take()
+      const busyMs = this.timer.stop(this.dispatcher.pool?.takeUse())
+      const progress = { ...tracker.take(outbox.eventClock), failures: streak.take(), work: this.timer.totals }
       const { terminates } = caller
-      link.send({ progress, terminates, appends: outbox.take(), ...state }, inbox.take())
+      link.send({ progress, terminates, appends, ...state }, inbox.take(busyMs))
+      this.sentAt = link.clock.now()
       link.terminated ||= terminates
       if (this.paused) link.post({ type: 'failing', failing: undefined })
       this.paused = false
@@ -128,6 +142,7 @@ export class Stepper {
     } catch (thrown) {
       if (thrown !== RETAKE && thrown !== ABANDON) throw thrown
       await this.dispatcher.rewind()
+      this.timer.stop(this.dispatcher.pool?.takeUse())
       for (const part of [tracker, inbox, this.table, outbox, streak]) part.rewind()
       return false
     }
@@ -167,11 +182,14 @@ export class Stepper {
     let batchDueAt = Number.POSITIVE_INFINITY
     while (!inbox.empty && !bound.reached) {
       const delivery = inbox.open()
-      if (delivery && !delivery.done) {
+      if (delivery && !delivery.done && isStale(this.spec, link, delivery)) {
+        await dispatcher.drain()
+        shed(delivery, outbox)
+      } else if (delivery && !delivery.done) {
         const before = delivery.at
         outbox.enteredAt = Math.min(outbox.enteredAt, delivery.batch.stamp.enteredAt)
         await (delivery.entry.kind === 'announcement' ? barriers.announce(delivery) : dispatcher.deliver(delivery))
-        inbox.count(delivery.at - before)
+        inbox.gauge.note(delivery, before)
         // What now waits for its batch came with this delivery, so its wait starts here.
         if (dispatcher.gathered[0]?.delivery === delivery) batchDueAt = link.clock.now() + this.logic.batch!.waitMs
       }
@@ -180,9 +198,27 @@ export class Stepper {
       await barriers.pass(link.clock.now())
       if (inbox.empty) link.collect()
       if (dispatcher.gathered.length === 0 || inbox.spent) bound.check()
-      else await link.until(() => !inbox.empty || link.stopping || this.moves.due, batchDueAt)
+      else await this.untilInput(batchDueAt)
+      // Most entries of a trickle hold nothing for one instance of many, and a step for each would busy the store.
+      if (this.caller.calls === 0 && inbox.empty && !bound.reached && link.instances > 1 && link.port.ownThread) {
+        await this.untilInput(this.sentAt + limits.emptyStepMs)
+        bound.start(this.streak.probing)
+      }
     }
     await dispatcher.drain()
+  }
+
+  private untilInput(deadline: number): Promise<void> {
+    const { link, inbox, moves } = this
+    return this.timer.idle(link.until(() => !inbox.empty || link.stopping || moves.due, deadline))
+  }
+
+  /** The longer its records have waited already, the less they gain by an early commit. */
+  private isRipe(ms: number): boolean {
+    const { link, outbox, dispatcher, streak } = this
+    if (dispatcher.pool || this.logic.batch || streak.watchful || link.uncommitted > 0 || !link.port.ownThread)
+      return false
+    return ms >= Math.max(limits.promptStepMs, (link.clock.now() - outbox.enteredAt) / 4)
   }
 }
 

@@ -4,12 +4,19 @@ import type { HostReport } from '../model/host.js'
 import { limits } from '../model/limits.js'
 import { isFinished, type ModuleRuntime, type Placement } from '../model/placement.js'
 import { hostsFor } from './qualify.js'
-import { balanced, interleaved } from './slots.js'
+import { balanced, interleaved, weightsOf } from './slots.js'
 import { type Demand, spread } from './spread.js'
 
 export interface Placed {
   spec: ModuleSpec
   runtime: ModuleRuntime
+  /** What its load asks for, if anything: a count, and why if that is new. */
+  count?: number | undefined
+  decision?: Placement['decision']
+  shedding?: boolean
+  /** By slot, in thousandths of an instance. With `rebalances`, they move slots even if the count stays. */
+  loads?: readonly number[]
+  rebalances?: boolean
 }
 
 /** The placements that should change. */
@@ -22,7 +29,10 @@ export function place(modules: readonly Placed[], hosts: readonly HostReport[]):
     const seats = seatings[index]!
     const { placement } = module.runtime
     if (placement === null && seats[0] === null) return []
-    const next = {
+    const { decision = typeof module.spec.scaling === 'object' ? placement?.decision : undefined, shedding } = module
+    const next: Placement = {
+      ...(decision ? { decision } : {}),
+      ...(shedding ? { shedding } : {}),
       count,
       hosts: [...seats, ...retiring(module.runtime, demands[index]!, seats)],
       owners: ownersOf(module, count),
@@ -32,11 +42,12 @@ export function place(modules: readonly Placed[], hosts: readonly HostReport[]):
 }
 
 /** How many instances a module should have now. */
-export function countOf({ spec, runtime }: Placed, hosts: readonly HostReport[]): number {
+export function countOf({ spec, runtime, count }: Placed, hosts: readonly HostReport[]): number {
   const placed = runtime.placement?.count
   // Its instances are doing their last work.
   if (runtime.terminated && placed !== undefined) return placed
   if (spec.scaling === undefined) return spec.instances
+  if (spec.scaling !== 'per-host') return Math.min(Math.max(count ?? placed ?? 0, spec.instances), spec.scaling.max)
   return Math.min(hostsFor(spec, runtime, hosts).length, limits.instancesMax) || (placed ?? 1)
 }
 
@@ -73,10 +84,10 @@ function retiring(
   })
 }
 
-function ownersOf({ spec, runtime: { placement } }: Placed, count: number): number[] {
+function ownersOf({ spec, runtime: { placement }, loads, rebalances }: Placed, count: number): number[] {
   if (spec.kind === 'source') return []
-  if (placement?.count === count) return placement.owners
+  if (placement?.count === count && !rebalances) return placement.owners
   return placement && spec.inputs.some(({ policy }) => policy === 'keyed')
-    ? balanced(placement.owners, count)
+    ? balanced(placement.owners, count, loads && weightsOf(loads))
     : interleaved(count)
 }

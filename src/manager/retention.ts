@@ -1,4 +1,4 @@
-import type { Catalog, ModuleSpec, StreamSpec } from '../model/catalog.js'
+import { type Catalog, type ModuleSpec, type StreamSpec, shedStreamOf } from '../model/catalog.js'
 import type { Head } from '../model/log.js'
 import { lowestPosition } from '../model/progress.js'
 import type { Progress } from '../model/step.js'
@@ -14,7 +14,7 @@ export interface Standings {
   now: number
   catalog: Catalog
   heads: readonly Head[]
-  modules: readonly { name: string; instances: readonly Progress[] }[]
+  modules: readonly { name: string; instances: readonly Progress[]; redriven: { shed: number } }[]
 }
 
 /** Someone other than a module whose entries must stay: all from `seq` on, or all if that is not known yet. */
@@ -41,6 +41,9 @@ function cutOf(spec: StreamSpec, standings: Standings, readers: readonly Reader[
   const { name: stream, retain } = spec
   const head = standings.heads.find((each) => each.stream === stream)
   if (retain === undefined || head === undefined) return undefined
+  // Shed records are unread until they have been brought back.
+  if (standings.modules.some(({ name, redriven }) => shedStreamOf(name) === stream && redriven.shed < head.offset))
+    return undefined
   const positions = standings.catalog.modules.flatMap((module) => positionsIn(stream, module, standings))
   // Until a stream has a consumer, none of it has been read.
   if (retain === 'until-read' && positions.length === 0) return undefined
@@ -60,9 +63,4 @@ function cutOf(spec: StreamSpec, standings: Standings, readers: readonly Reader[
 function positionsIn(stream: string, { name, inputs }: ModuleSpec, { modules }: Standings): number[] {
   const instances = modules.find((each) => each.name === name)?.instances ?? []
   return inputs.filter((input) => input.stream === stream).map((input) => lowestPosition(input, instances).seq)
-}
-
-/** A redrive that was cut short may be repeated at any time, and only its keys keep it from doubling records. */
-export function streamsWithLastingKeys({ modules }: Catalog): string[] {
-  return modules.flatMap(({ inputs }) => inputs.filter((input) => input.redrives).map((input) => input.stream))
 }

@@ -40,3 +40,23 @@ export function totalsOf(owners: readonly number[], count: number, loads: readon
   for (const [slot, owner] of owners.entries()) if (owner < count) totals[owner]! += loads[slot]!
   return totals
 }
+
+/** Of a slot's weight, this much is the same for all, so that quiet slots spread too. They have state, and may wake. */
+const EVEN_SHARE = 0.2
+/** In thousandths of an instance. Below it nobody waits, however uneven the load. */
+const BUSY_LOAD = 500
+const GAIN_MIN = 0.15
+
+export function weightsOf(loads: readonly number[]): number[] {
+  const mean = loads.reduce((sum, load) => sum + load, 0) / loads.length || 1
+  return loads.map((load) => (1 - EVEN_SHARE) * load + EVEN_SHARE * mean)
+}
+
+/** Whether moving slots would make the busiest instance clearly less so. */
+export function isWorthBalancing(owners: readonly number[], count: number, loads: readonly number[]): boolean {
+  const busiest = (each: readonly number[]): number => Math.max(...totalsOf(each, count, loads))
+  return (
+    busiest(owners) >= BUSY_LOAD &&
+    busiest(balanced(owners, count, weightsOf(loads))) <= (1 - GAIN_MIN) * busiest(owners)
+  )
+}

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { UsageError } from '../model/errors.js'
 import { positionOf } from '../model/progress.js'
@@ -70,7 +71,7 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
   const endBase = current.inputs
     .filter((input) => counts(input, current.inputs) && !counts(input, inputs))
     .reduce((sum, input) => sum + furthestOffset(input, instances), current.endBase)
-  const keepsScale = next.definedInstances === current.definedInstances && next.fixedBecause === undefined
+  const keepsScale = isDeepStrictEqual(next.definedSize, current.definedSize) && next.fixedBecause === undefined
   const { instances: count, scaling } = keepsScale ? current : next
   const { scaling: _scaling, ...rest } = next
   return {
@@ -87,7 +88,6 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
     generation: current.generation,
     endBase,
     ...(current.beforeReset ? { beforeReset: current.beforeReset } : {}),
-    ...(current.redriven !== undefined ? { redriven: current.redriven } : {}),
     // New code is a new try at what the old had failed on.
     ...(current.code === next.code && !current.halted && current.suspects ? { suspects: current.suspects } : {}),
     paused: current.paused && current.halted === undefined,

@@ -1,4 +1,5 @@
 import type { Position } from './log.js'
+import type { PolicySpec } from './scaling.js'
 import type { Patience } from './watermark.js'
 
 /** The wanted state of a system. Hosts converge on it. */
@@ -43,9 +44,11 @@ export interface ModuleSpec {
   outputs: string[]
   /** With `scaling`, the least number. */
   instances: number
-  scaling?: 'per-host'
-  /** The definition's `instances` as text. `scale` overrides it until it changes. */
-  definedInstances: string
+  scaling?: 'per-host' | { max: number; policy: PolicySpec }
+  /** What the definition says, which `scale` overrides until it changes. */
+  definedSize: Pick<ModuleSpec, 'instances' | 'scaling'>
+  /** It may set records aside to keep this latency. Unless `manual`, the manager brings them back. */
+  shed?: { targetMs: number; manual: boolean }
   /** The resources and the environment variables that a host must have. */
   demands?: string[]
   env?: string[]
@@ -70,8 +73,6 @@ export interface ModuleSpec {
   rateLimit?: { calls: number; perMs: number }
   /** Calls that hung or killed their worker. A change here does not restart the module. */
   suspects?: Suspect[]
-  /** The dead letters before this offset have been driven again. */
-  redriven?: number
   /** Why it paused itself, under `onError: 'halt'`. */
   halted?: string
   /** Part of `ctx.id`. Differs after each `reset`, and after a module is removed and added again. */
@@ -132,8 +133,27 @@ export function lateStreamOf(module: string): string {
   return `${module}.late`
 }
 
-export function producedBy(module: Pick<ModuleSpec, 'name' | 'outputs' | 'needsTime'>): string[] {
-  return [...module.outputs, deadStreamOf(module.name), ...(module.needsTime ? [lateStreamOf(module.name)] : [])]
+export function shedStreamOf(module: string): string {
+  return `${module}.shed`
+}
+
+/** The manager writes it: each change to the module's number of instances, with its reason. */
+export function scalingStreamOf(module: string): string {
+  return `${module}.scaling`
+}
+
+export function producedBy({
+  name,
+  outputs,
+  needsTime,
+  shed,
+}: Pick<ModuleSpec, 'name' | 'outputs' | 'needsTime' | 'shed'>): string[] {
+  return [
+    ...outputs,
+    deadStreamOf(name),
+    ...(needsTime ? [lateStreamOf(name)] : []),
+    ...(shed ? [shedStreamOf(name)] : []),
+  ]
 }
 
 /** The inputs that set a module's watermark. A cycle would hold it back for ever, and so would a table with no time. */

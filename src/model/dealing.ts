@@ -55,7 +55,7 @@ export function newcomerTo<Local>(holders: readonly Holder<Local>[]): Holder<Loc
 export function started(spec: ModuleSpec, progress: Progress, incoming: readonly Progress[] = []): Progress {
   // A source is asked for more on every start, so it has not ended until it says so again.
   if (spec.kind === 'source') return { ...progress, groups: [], endMark: 0, status: 'active' }
-  const { prepared: _prepared, ...kept } = progress
+  const { prepared: _prepared, work: _work, ...kept } = progress
   const dealt = spec.inputs.filter((input) => input.policy !== 'broadcast')
   const holding = [progress, ...incoming].filter(({ groups }) => groups.length > 0)
   const parts = holding.length > 0 ? holding : [progress]

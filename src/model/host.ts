@@ -1,3 +1,5 @@
+import type { Latencies } from './latencies.js'
+
 /** What a host says of a module that it runs. */
 export interface ModuleReport {
   /** `failing` is paused, and trying again now and then, because all its calls fail. */
@@ -9,6 +11,25 @@ export interface ModuleReport {
   outputRate: number
   /** A source that spends its time waiting for its outside world. */
   waiting: boolean
+  /** Of the records that it committed in the last two seconds. */
+  latencies?: Latencies
+  /**
+   * Of the last few seconds' keyed records: how many, the load of each slot, and the busiest key, as text, with its own.
+   * Loads are in thousandths of an instance.
+   */
+  keyed?: { records: number; slots: number[]; key: string; keyLoad: number }
+}
+
+/** What the manager has measured of a module, lately. */
+export interface Load {
+  /** Records each second: those that reach its inputs, and those that one instance passes while it is busy. */
+  arrivalRate: number
+  trueRate: number | null
+  /** The shares of its instances' time spent at work, and held up by a consumer, the store, a rate limit or a retry. */
+  busy: number
+  held: number
+  /** Why it has fewer instances than its load asks for. */
+  note?: string | undefined
 }
 
 /** Plain JSON, written whole with each heartbeat. */
@@ -30,4 +51,6 @@ export interface HostReport {
   /** The modules that it cannot run, and why. */
   unfit: Record<string, string>
   modules: Record<string, ModuleReport>
+  /** From the manager, by module. */
+  loads?: Record<string, Load> | undefined
 }

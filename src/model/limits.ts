@@ -22,6 +22,10 @@ export const limits = {
   /** A step's time starts here, and doubles for as long as a backlog lasts. */
   stepMsMin: 200,
   stepMsMax: 1000,
+  /** Beside slow calls a commit costs little, so while the store keeps up they are committed this soon. */
+  promptStepMs: 8,
+  /** An instance whose share of its input is empty says so no more often. */
+  emptyStepMs: 25,
   /** Input that one step may use. It is held until the step ends. */
   stepInputBytesMax: 16 * MIB,
   /** Both lie under a batch's bounds, so that a step mostly writes one batch to a stream. */

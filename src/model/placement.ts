@@ -8,6 +8,9 @@ export interface Placement {
   hosts: (string | null)[]
   /** By slot: a rank below `count`. None for a source. */
   owners: number[]
+  /** Why the count last changed, if the load changed it. */
+  decision?: { at: number; reason: string }
+  shedding?: true
 }
 
 export interface Rank {
@@ -29,6 +32,8 @@ export interface ModuleRuntime {
   home: string | null
   /** Of the claims that are in force. */
   build: string
+  /** The dead letters and shed records before these offsets have been given to it again. */
+  redriven: { dead: number; shed: number }
   ranks: Rank[]
   /** Where all its slots stand: the progress of each rank, and then of each handover that is under way. */
   instances: Progress[]

@@ -31,6 +31,8 @@ export interface Progress {
   failures?: [number, number]
   /** The module was terminated, and this instance has done its last work. */
   finished: boolean
+  /** Since it was claimed: the time that it has worked, and the time that it has been held up. */
+  work?: { busyMs: number; heldMs: number }
   /** Others' slots whose state it has loaded, so that they can be handed to it. */
   prepared?: Slot[]
   /** How much of its input a source has read, in any unit, if it knows. */

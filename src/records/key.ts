@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import { ValueError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import { SLOT_COUNT, type Slot } from '../model/slots.js'
@@ -48,4 +49,13 @@ export function slotOf(id: KeyId): Slot {
 /** A copy that shares no memory: V8 keeps a whole string alive for the sake of any long slice of it. */
 export function detached(text: string): string {
   return text.length < 13 ? text : Buffer.from(text, 'utf16le').toString('utf16le')
+}
+
+/** Short, for people. */
+export function shownKey(key: unknown): string {
+  const text =
+    typeof key === 'string'
+      ? JSON.stringify(key.slice(0, 100))
+      : inspect(key, { breakLength: Number.POSITIVE_INFINITY })
+  return text.length > 100 ? `${text.slice(0, 99)}…` : text
 }

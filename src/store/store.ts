@@ -52,6 +52,8 @@ export interface Store {
   write(write: OutsideWrite): Promise<WriteResult>
   /** Appends an end, if the head is still at `seq` and its last entry is not an end already. */
   end(stream: string, seq: number): Promise<void>
+  /** False, with nothing changed, if the catalog's version differs, or the module's `redriven` has passed `from`. */
+  redrive(redrive: Redrive): Promise<boolean>
   /** Marks a stream's outside writers idle at this watermark, if their `setAt` is still the one given (null for none). */
   idle(stream: string, setAt: number | null, watermark: number | null): Promise<void>
 
@@ -77,9 +79,9 @@ export interface Store {
    * Says where modules' instances and slots should be. If none of a module's instances is claimed, its slots are dealt
    * at once, to `count` instances. Otherwise ranks are added with no slots, as copies of the furthest, and slots move
    * only by steps. False, with nothing changed, if the catalog's version differs, or a rank that would go is claimed
-   * or has slots.
+   * or has slots. `notes` are written with it.
    */
-  place(placements: [module: string, Placement][], catalogVersion: number): Promise<boolean>
+  place(placements: [module: string, Placement][], catalogVersion: number, notes?: OutsideWrite[]): Promise<boolean>
   /**
    * Gives an instance, with all slots that are on their way to it, to a host under a new epoch, which no earlier claim
    * in this store has had. Its step numbers start again. A source becomes an active producer, unless terminated.
@@ -137,9 +139,8 @@ export type LogPlace =
   | { lastBytes: number }
 
 export interface Expired {
-  /** For idempotency keys. Those of the streams in `except` stay. */
+  /** For idempotency keys. */
   storedBefore: number
-  except: string[]
   /** Replaced state and code stay so long, for those who are reading them. */
   graceMs: number
 }
@@ -208,6 +209,18 @@ export interface OutsideWrite extends OutsideWriter {
   idempotencyKey?: string
   /** Makes the outside writers an active producer, whose watermark after these batches, if any, is at least this. */
   watermark?: number | null
+}
+
+/** Appends copies of what a module had set aside between two offsets, and moves its `redriven` past them. */
+export interface Redrive {
+  module: string
+  catalogVersion: number
+  kind: 'dead' | 'shed'
+  from: number
+  to: number
+  batches: { stream: string; count: number; batch: Uint8Array }[]
+  /** These streams then get an end, unless their last entry is one. */
+  ends: string[]
 }
 
 export interface WriteResult {

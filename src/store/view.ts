@@ -1,4 +1,5 @@
 import type { ModuleReport } from '../model/host.js'
+import { together } from '../model/latencies.js'
 import type { Head } from '../model/log.js'
 import { hostsOf, type ModuleRuntime } from '../model/placement.js'
 import type { View } from './store.js'
@@ -31,7 +32,22 @@ export function reportOf(view: View, module: string): ModuleReport | undefined {
     inputRate: reports.reduce((sum, { inputRate }) => sum + inputRate, 0),
     outputRate: reports.reduce((sum, { outputRate }) => sum + outputRate, 0),
     waiting: whole && reports.every(({ waiting }) => waiting),
+    latencies: together(reports.flatMap(({ latencies }) => latencies ?? [])),
+    keyed: keyedIn(reports),
   }
+}
+
+function keyedIn(reports: ModuleReport[]): ModuleReport['keyed'] {
+  const all = reports.flatMap(({ keyed }) => keyed ?? []).sort((a, b) => b.keyLoad - a.keyLoad)
+  const sumOf = (part: (keyed: (typeof all)[number]) => number): number =>
+    all.reduce((sum, keyed) => sum + part(keyed), 0)
+  return (
+    all[0] && {
+      ...all[0],
+      records: sumOf(({ records }) => records),
+      slots: all[0].slots.map((_, slot) => sumOf(({ slots }) => slots[slot]!)),
+    }
+  )
 }
 
 /** An empty one for a stream that the store has not heard of. */

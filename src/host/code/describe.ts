@@ -1,4 +1,5 @@
 import { inputsOf } from '../../define/input.js'
+import { shedOf, sizeOf } from '../../define/instances.js'
 import type { ModuleDefinition } from '../../define/module.js'
 import type { Runnable } from '../../define/registry.js'
 import { nameOf } from '../../define/stream.js'
@@ -42,6 +43,7 @@ export function draftOf(
   const { demands = [], env = [] } = definition
   const args = argsFor(name, definition.args ?? {}, given)
   const path = 'file' in definition ? definition.file?.(args) : undefined
+  const shed = shedOf(instances)
   const fixedBecause = fixedBecauseOf(definition)
   const keyed = inputs.some((input) => input.policy === 'keyed')
   const spec: ModuleSpec = {
@@ -51,8 +53,9 @@ export function draftOf(
     args: argsText(name, args),
     inputs,
     outputs: [...new Set(outputsOf(definition).map(nameOf))],
-    ...(typeof instances === 'number' ? { instances } : { instances: 1, scaling: instances }),
-    definedInstances: String(instances),
+    ...sizeOf(instances),
+    definedSize: sizeOf(instances),
+    ...(shed ? { shed } : {}),
     ...(demands.length > 0 ? { demands: [...demands] } : {}),
     ...(env.length > 0 ? { env: [...env] } : {}),
     ...(path === undefined ? {} : { files: { path, addedOn: diskName() } }),

@@ -1,4 +1,4 @@
-import { type Cut, cutsOf, KEY_LIFE_MS, type Reader, streamsWithLastingKeys } from '../../manager/retention.js'
+import { type Cut, cutsOf, KEY_LIFE_MS, type Reader } from '../../manager/retention.js'
 import type { Store, View } from '../../store/store.js'
 
 const GRACE_MS = 2000
@@ -33,7 +33,7 @@ async function trim(store: Store, { catalog }: View, cut: Cut, stopping: () => b
   for (let more = true; more && !stopping(); ) more = await store.trim(stream, Math.min(...bounds), catalog.version)
 }
 
-async function tidy(store: Store, { now, catalog }: View, graceMs: number, stopping: () => boolean): Promise<void> {
-  const expired = { storedBefore: now - KEY_LIFE_MS, except: streamsWithLastingKeys(catalog), graceMs }
+async function tidy(store: Store, { now }: View, graceMs: number, stopping: () => boolean): Promise<void> {
+  const expired = { storedBefore: now - KEY_LIFE_MS, graceMs }
   for (let more = true; more && !stopping(); ) more = await store.tidy(expired)
 }

@@ -23,7 +23,7 @@ export class Dispatcher {
   lookedAhead = 0
   /** Records that wait for `processBatch`. */
   gathered: Place[] = []
-  private readonly pool: Pool | undefined
+  readonly pool: Pool | undefined
   private readonly mixed: boolean
   /** By input: up to this offset calls run one at a time, because one of them has killed a worker. */
   private readonly aloneUntil: number[]

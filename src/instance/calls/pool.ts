@@ -16,6 +16,8 @@ interface Task {
 
 /** Runs calls side by side, one at a time for a key, and writes their output in the order of their input. */
 export class Pool {
+  /** Summed over calls. */
+  private callsMs = 0
   private readonly tasks: Task[] = []
   /** For each key with a call running, those that wait behind it. */
   private readonly lines = new Map<Cell, Task[]>()
@@ -28,6 +30,13 @@ export class Pool {
     private readonly caller: Caller,
     private readonly concurrency: number,
   ) {}
+
+  /** How long its calls have taken since this was last asked. */
+  takeUse(): { callsMs: number; concurrency: number } {
+    const { callsMs, concurrency } = this
+    this.callsMs = 0
+    return { callsMs, concurrency }
+  }
 
   /** Whether a call for this key may be added now. */
   hasRoom(cell: Cell | undefined): boolean {
@@ -76,6 +85,7 @@ export class Pool {
         await this.caller.run(task.call, task.handler, task.subject)
         const ms = this.caller.clock.elapsed() - startedAt
         this.callMs = Number.isFinite(this.callMs) ? 0.9 * this.callMs + 0.1 * ms : ms
+        this.callsMs += ms
         task.done = true
         while (this.tasks[0]?.done && !this.fault) this.caller.publish(this.tasks.shift()!.call)
         this.wake?.()

@@ -7,8 +7,9 @@ import { limits } from '../../model/limits.js'
 import { weightOf } from '../../model/log.js'
 import type { HostLink } from '../link.js'
 import type { Outbox } from '../output/outbox.js'
-import type { Assignment, FedEntry } from '../protocol.js'
+import type { Assignment, FedEntry, Reading } from '../protocol.js'
 import { Delivery, type OpenInput } from './delivery.js'
+import { Gauge } from './gauge.js'
 import { NEVER, type Tracker } from './tracker.js'
 
 /** What an instance that has inputs is run with. */
@@ -22,6 +23,7 @@ export interface InputRun {
 
 /** Walks the entries that the host has fed. They stay until the step ends, so that it can be taken again. */
 export class Inbox {
+  readonly gauge = new Gauge()
   private readonly link: HostLink
   private readonly inputs: OpenInput[]
   private readonly entries: FedEntry[]
@@ -30,7 +32,6 @@ export class Inbox {
   private told = 0
   private untoldBytes = 0
   private usedBytes = 0
-  private recordsRead = 0
   private current: Delivery | undefined
 
   constructor(
@@ -146,21 +147,17 @@ export class Inbox {
     this.reopen()
   }
 
-  count(records: number): void {
-    this.recordsRead += records
-  }
-
-  /** Ends the step, and gives the number of records that it read. */
-  take(): number {
-    const { recordsRead } = this
+  /** Ends the step. */
+  take(busyMs: number): Reading {
     discard(this.entries.splice(0, this.next).map(({ entry }) => entry.bytes.buffer as ArrayBuffer))
     this.told -= this.next
-    this.next = this.usedBytes = this.recordsRead = 0
-    return recordsRead
+    this.next = this.usedBytes = 0
+    return this.gauge.take(busyMs)
   }
 
   rewind(): void {
-    this.next = this.usedBytes = this.recordsRead = 0
+    this.next = this.usedBytes = 0
+    this.gauge.rewind()
     this.current = undefined
   }
 }

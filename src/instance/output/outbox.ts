@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { deadStreamOf, lateStreamOf, type ModuleSpec } from '../../model/catalog.js'
+import { deadStreamOf, lateStreamOf, type ModuleSpec, shedStreamOf } from '../../model/catalog.js'
 import { limits } from '../../model/limits.js'
 import type { Append } from '../../model/step.js'
 import { BatchBuilder } from '../../records/batch/builder.js'
@@ -50,6 +50,7 @@ export class Outbox {
   enteredAt = Number.POSITIVE_INFINITY
   private readonly dead: Output
   private readonly late: Output
+  private readonly shed: Output
   private readonly all: Output[]
   private appends: Append[] = []
   private sealedBytes = 0
@@ -71,7 +72,8 @@ export class Outbox {
     this.outputs = outputs.map(({ stream, schema, rowsMax }) => new Output(stream, RECORD_RULES, schema, rowsMax))
     this.dead = new Output(deadStreamOf(spec.name), DEAD_RULES)
     this.late = new Output(lateStreamOf(spec.name), DEAD_RULES)
-    this.all = [...this.outputs, this.dead, this.late]
+    this.shed = new Output(shedStreamOf(spec.name), DEAD_RULES)
+    this.all = [...this.outputs, this.dead, this.late, ...(spec.shed ? [this.shed] : [])]
   }
 
   get full(): boolean {
@@ -109,6 +111,10 @@ export class Outbox {
 
   addLate(record: AnyRecord): void {
     this.put(this.late, record)
+  }
+
+  addShed(letter: AnyRecord): void {
+    this.put(this.shed, letter)
   }
 
   /** In every output, after what was written so far. */

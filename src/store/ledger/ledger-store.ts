@@ -16,6 +16,7 @@ import type {
   Outcome,
   OutsideWrite,
   OutsideWriter,
+  Redrive,
   Spread,
   Store,
   View,
@@ -32,6 +33,7 @@ import { commitStep } from './rules/commit.js'
 import { join, leave, requestStop } from './rules/hosts.js'
 import { appendBatches, earlierResultOf, end, idle } from './rules/outside.js'
 import { place } from './rules/placement.js'
+import { redrive } from './rules/redrive.js'
 import { talliesOf } from './rules/tallies.js'
 import { Staging } from './staging.js'
 import { instanceName } from './tables.js'
@@ -112,6 +114,10 @@ export class LedgerStore implements Store {
     return this.change((draft) => end(draft, stream, seq))
   }
 
+  redrive(piece: Redrive): Promise<boolean> {
+    return this.change((draft) => redrive(draft, piece))
+  }
+
   idle(stream: string, setAt: number | null, watermark: number | null): Promise<void> {
     return this.change((draft) => idle(draft, stream, setAt, watermark))
   }
@@ -143,8 +149,12 @@ export class LedgerStore implements Store {
     })
   }
 
-  place(placements: [string, Placement][], catalogVersion: number): Promise<boolean> {
-    return this.change((draft) => place(draft, placements, catalogVersion))
+  place(placements: [string, Placement][], catalogVersion: number, notes: OutsideWrite[] = []): Promise<boolean> {
+    return this.change((draft) => {
+      const placed = place(draft, placements, catalogVersion)
+      for (const note of placed ? notes : []) appendBatches(draft, note, this.staging.bodies())
+      return placed
+    })
   }
 
   claim(request: ClaimRequest): Promise<Claim | false> {

@@ -82,6 +82,7 @@ export interface Runtime {
   /** Of the claims that are in force. */
   build: string
   home: string | null
+  redriven: { dead: number; shed: number }
 }
 
 /** A small value in base64, or the place of a larger one on the shelf of values. */

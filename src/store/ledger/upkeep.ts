@@ -67,12 +67,8 @@ async function dropAll(backend: Backend, spans: Span[]): Promise<void> {
   while (await backend.drop(spans));
 }
 
-function oldKeysIn(rows: Pick<Draft, 'all'>, { storedBefore, except }: Expired): string | undefined {
-  return rows
-    .all('logs')
-    .find(
-      ([stream, { keys }]) => keys.first < keys.next && keys.oldestAt < storedBefore && !except.includes(stream),
-    )?.[0]
+function oldKeysIn(rows: Pick<Draft, 'all'>, { storedBefore }: Expired): string | undefined {
+  return rows.all('logs').find(([, { keys }]) => keys.first < keys.next && keys.oldestAt < storedBefore)?.[0]
 }
 
 async function forgetKeys(draft: Draft, backend: Backend, expired: Expired): Promise<void> {

@@ -86,7 +86,7 @@ function headOf(stream: string, log: Log): Head {
 }
 
 function runtimeOf(rows: Rows, name: string, live: ReadonlySet<string>): ModuleRuntime {
-  const { terminated, home, build } = rows.get('runtimes', name)!
+  const { terminated, home, build, redriven } = rows.get('runtimes', name)!
   const ranks = instancesOf(rows, name).map(({ host, epoch, progress, incoming }) => ({
     host: host !== null && live.has(host) ? host : null,
     epoch,
@@ -94,5 +94,5 @@ function runtimeOf(rows: Rows, name: string, live: ReadonlySet<string>): ModuleR
     incoming,
   }))
   const instances = [...ranks, ...ranks.flatMap(({ incoming }) => incoming)].map(({ progress }) => progress)
-  return { name, terminated, placement: rows.get('placements', name) ?? null, home, build, ranks, instances }
+  return { name, terminated, placement: rows.get('placements', name) ?? null, home, build, redriven, ranks, instances }
 }

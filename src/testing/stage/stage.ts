@@ -41,6 +41,8 @@ export class Stage {
     const described = await inspection.describe(definitions, { code, file: 'The test', directory: process.cwd() }, args)
     // The one host of a test has whatever is asked of it.
     for (const { spec } of described.drafts) for (const need of ['demands', 'env'] as const) delete spec[need]
+    // Work takes no virtual time, so there is no load to follow.
+    for (const { spec } of described.drafts) if (typeof spec.scaling === 'object') delete spec.scaling
     const attempt = (trials: Trial[]): Promise<void> =>
       inspection.attempt(trials.map((trial) => ({ ...trial, opens: false })))
     return addInspected(this.session, { code: { [code]: code }, ...described }, 'add', attempt)

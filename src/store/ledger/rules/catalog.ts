@@ -15,6 +15,7 @@ import {
   setWatermark,
 } from './producers.js'
 import { wakeReaders } from './readers.js'
+import { passSetAside } from './redrive.js'
 import { dropState } from './state.js'
 
 /** Removals come first, so that one change can remove a module and add another of the same name. */
@@ -26,6 +27,7 @@ export function changeCatalog(draft: Draft, change: CatalogChange): boolean {
 
   const vacated: Place[] = []
   for (const module of known(change.remove)) vacated.push(...removeModule(draft, module))
+  const added = (change.modules ?? []).map(({ name }) => name).filter((name) => !draft.get('modules', name))
   for (const module of change.modules ?? []) vacated.push(...putModule(draft, module))
   for (const stream of change.streams ?? []) {
     draft.set('streams', stream.name, stream)
@@ -34,6 +36,7 @@ export function changeCatalog(draft: Draft, change: CatalogChange): boolean {
   for (const module of known(change.reset)) resetModule(draft, module)
   for (const module of known(change.revive)) reviveModule(draft, module)
   for (const stream of change.clear ?? []) clearLog(draft, stream)
+  for (const module of [...added, ...known(change.reset)]) passSetAside(draft, module)
 
   // Last, because a stream that lost one producer may have gained another.
   for (const { stream, status, timed } of vacated) {
@@ -76,7 +79,14 @@ function putModule(draft: Draft, spec: ModuleSpec): Place[] {
   const { name } = spec
   const lost = registerProducer(draft, name, spec)
   if (draft.get('modules', name) === undefined)
-    draft.set('runtimes', name, { terminated: false, passedEndMark: 0, ranks: 0, build: '', home: null })
+    draft.set('runtimes', name, {
+      terminated: false,
+      passedEndMark: 0,
+      ranks: 0,
+      build: '',
+      home: null,
+      redriven: { dead: 0, shed: 0 },
+    })
   draft.set('modules', name, spec)
   for (const { stream } of spec.inputs) ensureLog(draft, stream)
   return lost

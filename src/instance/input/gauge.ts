@@ -1,0 +1,50 @@
+import type { Slot } from '../../model/slots.js'
+import { shownKey } from '../../records/key.js'
+import type { Reading } from '../protocol.js'
+import type { Delivery } from './delivery.js'
+
+/** Of each stretch of rows. Counting every row's key would cost the hot path more than it tells. */
+const SAMPLES_MAX = 128
+const KEYS_MAX = 3
+
+/** Notes what a step reads, for its host's measurements. */
+export class Gauge {
+  private recordsRead = 0
+  private entered: Reading['entered'] = []
+  private readonly slots = new Map<Slot, number>()
+  private readonly keys = new Map<unknown, { key: unknown; records: number }>()
+
+  /** The delivery's rows from `first` up to where it stands have been taken. */
+  note({ batch, rows, at, keys, entry }: Delivery, first: number): void {
+    const records = at - first
+    this.recordsRead += records
+    if (records <= 0 || entry.kind !== 'records') return
+    this.entered.push([batch.stamp.enteredAt, records])
+    const samples = keys ? Math.min(records, SAMPLES_MAX) : 0
+    for (let sample = 0; sample < samples; sample++) {
+      // Not at even strides, which keys that come in turns would fall in with.
+      const place = records === samples ? sample : Math.floor(((sample * 0.618034) % 1) * records)
+      const found = keys!.found[keys!.codes[rows[first + place]!]!]!
+      if ('error' in found) continue
+      this.slots.set(found.slot, (this.slots.get(found.slot) ?? 0) + records / samples)
+      this.keys.set(found.id, { key: found.key, records: (this.keys.get(found.id)?.records ?? 0) + records / samples })
+    }
+  }
+
+  /** Ends the step. */
+  take(busyMs: number): Reading {
+    const { recordsRead, entered } = this
+    const busiest = [...this.keys.values()].sort((a, b) => b.records - a.records).slice(0, KEYS_MAX)
+    const keys = busiest.map(({ key, records }): [string, number] => [shownKey(key), records])
+    const reading = { recordsRead, busyMs, entered, slots: [...this.slots], keys }
+    this.rewind()
+    return reading
+  }
+
+  rewind(): void {
+    this.recordsRead = 0
+    this.entered = []
+    this.slots.clear()
+    this.keys.clear()
+  }
+}

@@ -1,0 +1,115 @@
+import type { InputSpec, ModuleSpec } from '../model/catalog.js'
+import type { Load, ModuleReport } from '../model/host.js'
+import { latencyOf } from '../model/latencies.js'
+import type { ModuleRuntime } from '../model/placement.js'
+import { lowestPosition, positionOf } from '../model/progress.js'
+import type { Sample } from '../model/scaling.js'
+import { SLOT_COUNT, type Slot } from '../model/slots.js'
+import type { Progress } from '../model/step.js'
+
+const HISTORY_MS = 60_000
+const LOAD_MS = 5000
+/** With fewer, the busiest key is so by chance. */
+const KEYED_RECORDS_MIN = 50
+
+/** A module as the store shows it at one moment. */
+export interface Glance {
+  now: number
+  spec: ModuleSpec
+  runtime: ModuleRuntime
+  report: ModuleReport | undefined
+  /** How many records a stream has ever had. */
+  offsetOf(stream: string): number
+}
+
+interface Totals {
+  at: number
+  /** Totals can be compared only while this stays the same. */
+  basis: string
+  arrived: number
+  finished: number
+  /** By epoch. */
+  work: Map<number, NonNullable<Progress['work']>>
+}
+
+/** Turns glances at one module into the samples that policies are given. */
+export class Sampler {
+  samples: Sample[] = []
+  private last: Totals | undefined
+
+  note(glance: Glance): void {
+    const { last } = this
+    const totals = totalsOf(glance)
+    this.last = totals
+    if (last?.basis !== totals.basis || totals.at <= last.at) return
+    const spent = (part: 'busyMs' | 'heldMs'): number =>
+      [...totals.work].reduce((sum, [epoch, work]) => sum + work[part] - (last.work.get(epoch)?.[part] ?? 0), 0)
+    const { runtime, report } = glance
+    const sample: Sample = {
+      at: totals.at,
+      ms: totals.at - last.at,
+      instances: runtime.ranks.filter(({ host, progress }) => host !== null && progress.groups.length > 0).length,
+      arrived: Math.max(0, totals.arrived - last.arrived),
+      finished: Math.max(0, totals.finished - last.finished),
+      backlog: Math.max(0, totals.arrived - totals.finished),
+      busyMs: spent('busyMs'),
+      heldMs: spent('heldMs'),
+      latency: report?.latencies ? latencyOf(report.latencies) : null,
+      hottest: hottestOf(report),
+    }
+    this.samples = [...this.samples.filter(({ at }) => at > totals.at - HISTORY_MS), sample]
+  }
+
+  /** Of the last few seconds. */
+  get load(): Load | undefined {
+    const latest = this.samples.at(-1)
+    if (latest === undefined) return undefined
+    const sum = (samples: Sample[], part: (sample: Sample) => number): number =>
+      samples.reduce((total, each) => total + part(each), 0)
+    const recent = this.samples.filter(({ at }) => at > latest.at - LOAD_MS)
+    const worked = sum(recent, ({ busyMs }) => busyMs) > 0 ? recent : this.samples
+    const [finished, busyMs] = [sum(worked, (each) => each.finished), sum(worked, (each) => each.busyMs)]
+    const instanceMs = sum(recent, ({ ms, instances }) => ms * instances)
+    const shareOf = (part: 'busyMs' | 'heldMs'): number =>
+      Math.min(1, instanceMs && sum(recent, (each) => each[part]) / instanceMs)
+    return {
+      arrivalRate: (1000 * sum(recent, ({ arrived }) => arrived)) / sum(recent, ({ ms }) => ms),
+      trueRate: finished > 0 && busyMs > 0 ? (1000 * finished) / busyMs : null,
+      busy: shareOf('busyMs'),
+      held: shareOf('heldMs'),
+    }
+  }
+}
+
+/** The share of a module's work that its busiest key takes. */
+export function hottestOf(report: ModuleReport | undefined): number {
+  const { keyed } = report ?? {}
+  const total = keyed?.slots.reduce((sum, load) => sum + load, 0)
+  return keyed && total && keyed.records >= KEYED_RECORDS_MIN ? Math.min(1, keyed.keyLoad / total) : 0
+}
+
+function totalsOf({ now, spec, runtime, offsetOf }: Glance): Totals {
+  const dealt = spec.inputs.filter(({ policy }) => policy !== 'broadcast')
+  const inputs = dealt.length > 0 ? dealt : spec.inputs
+  return {
+    at: now,
+    basis: JSON.stringify([spec.generation, inputs.map(({ id }) => id)]),
+    arrived: inputs.reduce((sum, { stream }) => sum + offsetOf(stream), 0),
+    finished: inputs.reduce((sum, input) => sum + finishedOf(input, runtime.instances), 0),
+    work: new Map(runtime.ranks.flatMap(({ epoch, progress: { work } }) => (epoch > 0 && work ? [[epoch, work]] : []))),
+  }
+}
+
+/** Exact for records that are dealt by their place. Keyed ones are taken to be spread evenly over the slots. */
+function finishedOf(input: InputSpec, instances: readonly Progress[]): number {
+  if (input.policy === 'broadcast' || instances.length === 0) return lowestPosition(input, instances).offset
+  const before = (offset: number, slots: Slot[]): number =>
+    input.policy === 'keyed'
+      ? (offset * slots.length) / SLOT_COUNT
+      : Math.floor(offset / SLOT_COUNT) * slots.length + slots.filter((slot) => slot < offset % SLOT_COUNT).length
+  return instances
+    .flatMap((progress) =>
+      progress.groups.map((group) => before(positionOf(input, progress, group).offset, group.slots)),
+    )
+    .reduce((sum, records) => sum + records, 0)
+}
