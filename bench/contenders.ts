@@ -26,13 +26,14 @@ export const floor: Contender = {
   command: (job, { input, output }) => [process.execPath, benchPath('peers/floor.mjs'), job, input, output],
 }
 
-export const watershed: Contender = {
-  name: 'Watershed',
-  command: (job, { input, output, scratch }) => [
+export function watershedOn(storeIn: (scratch: string) => string): Contender['command'] {
+  return (job, { input, output, scratch }) => [
     ...[process.execPath, MAIN, 'run', benchPath(`${job}.ts`)],
-    ...['--store', join(scratch, 'store'), '--arg', `input=${input}`, '--arg', `output=${output}`],
-  ],
+    ...['--store', storeIn(scratch), '--arg', `input=${input}`, '--arg', `output=${output}`],
+  ]
 }
+
+export const watershed: Contender = { name: 'Watershed', command: watershedOn((scratch) => join(scratch, 'store')) }
 
 export const flinks: Contender[] = [1, 2].map((parallelism) => ({
   name: `Flink, parallelism ${parallelism}`,

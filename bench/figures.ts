@@ -18,16 +18,24 @@ export function median(values: number[]): number {
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2
 }
 
+export function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1]!
+}
+
 export function withSpread(values: number[], digits = 0): string {
   const shown = (value: number): string =>
     value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits })
   return `${shown(median(values))} (${shown(Math.min(...values))}–${shown(Math.max(...values))})`
 }
 
-/** Each row is a contender's name and its figures. */
+/** Each row is a contender's name and its figures. One with a range is a median. */
 export function tableOf(titles: string[], rows: string[][]): string {
   const table = new Table({
-    head: ['median (range)', ...titles],
+    head: ['', ...titles],
     colAligns: ['left', ...titles.map(() => 'right' as const)],
     style: { head: [], border: [], compact: true },
   })

@@ -2,6 +2,12 @@ import { mkdirSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError, Option } from 'commander'
+import { findCeilings } from './cluster/ceiling.js'
+import { compareHosts } from './cluster/scale-out.js'
+import { compareStores } from './cluster/stores.js'
+import { timeMoves } from './elastic/moves.js'
+import { followSst, followSteps } from './elastic/steps.js'
+import { playWorldCup } from './elastic/world-cup.js'
 import { CACHE, flinks, floor, watershed } from './contenders.js'
 import type { Findings } from './figures.js'
 import { type Race, runRace } from './race.js'
@@ -32,6 +38,13 @@ const WORKLOADS = {
   congestion: (options: Options): Findings =>
     againstPeers({ job: 'congestion', unit: 'reports', records: options.reports }, options),
   restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
+  stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
+  hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
+  ceiling: findCeilings,
+  worldcup: playWorldCup,
+  steps: followSteps,
+  sst: followSst,
+  moves: timeMoves,
 }
 const NAMES = Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[]
 

@@ -138,6 +138,7 @@ export class Crew implements RunOwner {
               : 'starting',
         ...(error === undefined ? {} : { error }),
         ...this.meterOf(name).report(this.storeNow),
+        stalled: instances.filter((instance) => instance?.stalled).length,
         waiting: !down && instances.every((instance) => instance?.waiting),
       }
     }

@@ -11,7 +11,7 @@ const LATENCY_PART_MS = 250
 const FADE_MS = 5000
 const KEYS_MAX = 32
 
-type Measures = Omit<ModuleReport, 'state' | 'error' | 'waiting'>
+type Measures = Omit<ModuleReport, 'state' | 'error' | 'waiting' | 'stalled'>
 
 /** Measures one module on one host. All times are the store's. */
 export class Meter {

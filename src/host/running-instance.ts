@@ -7,6 +7,8 @@ import {
   type Reading,
   type ToInstance,
 } from '../instance/protocol.js'
+import { RateGate } from '../instance/calls/rate-gate.js'
+import { CONTROL_MS } from '../model/scaling.js'
 import { newShared, type Shared } from '../instance/shared.js'
 import { SKEW_MS_MIN } from '../instance/store-time.js'
 import type { Suspect } from '../model/catalog.js'
@@ -64,7 +66,10 @@ export class RunningInstance {
   private readonly shared: Shared
   private readonly watchdog: Watchdog
   private readonly detachNotes: (() => void) | undefined
+  private readonly gate: RateGate | undefined
   private steps = 0
+  private steppedAt = 0
+  private answered = 0
   private lastCommit: Promise<void> = Promise.resolve()
   private cancelStopTimer: (() => void) | undefined
   private superseded = false
@@ -93,6 +98,8 @@ export class RunningInstance {
     this.thread = services.spawn({ message: (message) => this.receive(message), died: (error) => this.died(error) })
     if (this.thread.separate && spec.kind === 'module') this.watchdog.start()
     this.skewMs = assignment.skewMs
+    const storeClock = { now: () => services.clock.now() + this.skewMs }
+    this.gate = gate && new RateGate(gate, spec.rateLimit!.perMs, storeClock)
     this.post({ type: 'assign', assignment, shared: this.shared }, buffersIn(state))
     this.feed = new Feed(services.store, spec.inputs, progress, tablesOnly, {
       send: (entries, owned) =>
@@ -105,6 +112,13 @@ export class RunningInstance {
       moved: services.refresh,
       fail: (error) => this.finish(error),
     })
+  }
+
+  /** It has waited a while for the store or a consumer, or its rate limit is shut. */
+  get stalled(): boolean {
+    const { clock } = this.services
+    const full = this.steps - this.answered >= limits.uncommittedStepsMax
+    return (full && clock.now() - this.steppedAt > CONTROL_MS) || this.gate?.shut === true
   }
 
   /** Posts a message, unless the last of its type said the same. */
@@ -143,6 +157,7 @@ export class RunningInstance {
     if (this.over) return
     if (message.type === 'step') {
       const step = { ...message.step, fence: this.fence, number: ++this.steps }
+      this.steppedAt = this.services.clock.now()
       this.mover.stepped(step)
       this.lastCommit = this.commit(step, message)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
@@ -173,8 +188,12 @@ export class RunningInstance {
       this.owner.stop()
     } else {
       const held = this.owner.committed(step, outcome, reading)
-      if (held) void held.then(() => this.post({ type: 'committed' }))
-      else this.post({ type: 'committed' })
+      const answer = (): void => {
+        this.answered++
+        this.post({ type: 'committed' })
+      }
+      if (held) void held.then(answer)
+      else answer()
     }
     discard(buffersOf(step).map((bytes) => bytes.buffer as ArrayBuffer))
   }

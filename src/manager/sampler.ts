@@ -45,15 +45,17 @@ export class Sampler {
     const spent = (part: 'busyMs' | 'heldMs'): number =>
       [...totals.work].reduce((sum, [epoch, work]) => sum + work[part] - (last.work.get(epoch)?.[part] ?? 0), 0)
     const { runtime, report } = glance
+    const ms = totals.at - last.at
     const sample: Sample = {
       at: totals.at,
-      ms: totals.at - last.at,
+      ms,
       instances: runtime.ranks.filter(({ host, progress }) => host !== null && progress.groups.length > 0).length,
       arrived: Math.max(0, totals.arrived - last.arrived),
       finished: Math.max(0, totals.finished - last.finished),
       backlog: Math.max(0, totals.arrived - totals.finished),
       busyMs: spent('busyMs'),
-      heldMs: spent('heldMs'),
+      // A long wait is counted as it goes, and not again when its step reports it.
+      heldMs: Math.max((report?.stalled ?? 0) * ms, Math.min(spent('heldMs'), runtime.ranks.length * ms)),
       latency: report?.latencies ? latencyOf(report.latencies) : null,
       hottest: hottestOf(report),
     }

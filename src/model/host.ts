@@ -11,6 +11,8 @@ export interface ModuleReport {
   outputRate: number
   /** A source that spends its time waiting for its outside world. */
   waiting: boolean
+  /** How many of its instances are being held up, and so take no step that could say so. */
+  stalled?: number
   /** Of the records that it committed in the last two seconds. */
   latencies?: Latencies
   /**

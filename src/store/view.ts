@@ -32,6 +32,7 @@ export function reportOf(view: View, module: string): ModuleReport | undefined {
     inputRate: reports.reduce((sum, { inputRate }) => sum + inputRate, 0),
     outputRate: reports.reduce((sum, { outputRate }) => sum + outputRate, 0),
     waiting: whole && reports.every(({ waiting }) => waiting),
+    stalled: reports.reduce((sum, { stalled = 0 }) => sum + stalled, 0),
     latencies: together(reports.flatMap(({ latencies }) => latencies ?? [])),
     keyed: keyedIn(reports),
   }

@@ -12,7 +12,7 @@ export class RateGate {
   constructor(
     private readonly gate: BigInt64Array,
     private readonly perMs: number,
-    private readonly clock: Clock,
+    private readonly clock: Pick<Clock, 'now'>,
   ) {}
 
   get shut(): boolean {

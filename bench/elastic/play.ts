@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Instances, openWatershed, type Watershed } from 'watershed-streams'
+import { benchPath, CACHE } from '../contenders.js'
+import { withHosts } from '../hosts.js'
+
+const LOOK_MS = 100
+
+export interface Played {
+  /** For each record: from when it was due to be written to its result's commit. */
+  latencies: number[]
+  /** Of all instances that were claimed, those that were starting or stopping included. */
+  instanceSeconds: number
+  changes: { atMs: number; from: number; to: number; reason: string }[]
+}
+
+export async function withScratchStore<T>(work: (watershed: Watershed, store: string) => Promise<T>): Promise<T> {
+  const store = mkdtempSync(join(CACHE, 'elastic-'))
+  const watershed = await openWatershed({ store })
+  try {
+    return await work(watershed, store)
+  } finally {
+    await watershed.close()
+    rmSync(store, { recursive: true, force: true })
+  }
+}
+
+/** Writes each record when it is due. Those that fall due during a write go together in the next. */
+async function send(watershed: Watershed, arrivals: number[], began: number): Promise<void> {
+  for (let next = 0; next < arrivals.length; ) {
+    const due: { id: number; at: number }[] = []
+    for (; began + arrivals[next]! <= Date.now(); next++) due.push({ id: next, at: began + arrivals[next]! })
+    await (due.length > 0 ? watershed.write('requests', due) : sleep(began + arrivals[next]! - Date.now()))
+  }
+}
+
+/** Plays arrivals to one host, in real time. */
+export function play(arrivals: number[], instances: Instances, capacity: number, work: 'wait' | 'sst' = 'wait'): Promise<Played> {
+  process.env.BENCH_INSTANCES = JSON.stringify(instances)
+  return withScratchStore(async (watershed, store) => {
+    await watershed.add(benchPath('elastic/jobs.ts'), { args: { work } })
+    let [instanceSeconds, began] = [0, 0]
+    await withHosts(store, [['--capacity', String(capacity)]], async () => {
+      while ((await watershed.modules())[0]!.state !== 'running') await sleep(LOOK_MS)
+      began = Date.now()
+      let over = false
+      const done = send(watershed, arrivals, began).then(() => watershed.wait()).finally(() => {
+        over = true
+      })
+      for (let last = began; !over; last = Date.now()) {
+        await sleep(LOOK_MS)
+        instanceSeconds += ((await watershed.status()).hosts[0]!.instances * (Date.now() - last)) / 1000
+      }
+      await done
+    })
+    const played: Played = { latencies: [], instanceSeconds, changes: [] }
+    const ids = new Set<number>()
+    for await (const { storedAt, record } of watershed.read('answers', { meta: true })) {
+      ids.add(record.id)
+      played.latencies.push(storedAt.getTime() - record.at)
+    }
+    assert.deepEqual([ids.size, played.latencies.length], [arrivals.length, arrivals.length])
+    const decided = (await watershed.streams()).some(({ name }) => name === 'work.scaling')
+    for await (const { at, from, to, reason } of decided ? watershed.read('work.scaling') : [])
+      played.changes.push({ atMs: at.getTime() - began, from, to, reason })
+    return played
+  })
+}
