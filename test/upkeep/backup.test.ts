@@ -44,7 +44,7 @@ test('a backup of a busy store is of one moment, and its restored copy goes on b
   expect(readdirSync(lab.path('second')).sort()).toEqual(['.gitignore', 'watershed.db'])
   expect(statSync(lab.path('second/watershed.db')).mode).toBe(0o100600)
   const second = await opened(lab.path('second'))
-  expect(await second.status()).toMatchObject({ hosts: [], modules: [{ host: null }] })
+  expect(await second.status()).toMatchObject({ hosts: [], modules: [{ hosts: [] }] })
   const { length } = await collect(second.read('in'))
   expect(length).toBeGreaterThanOrEqual(before)
   await second.write('in', numbered(5, length))

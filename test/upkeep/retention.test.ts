@@ -58,7 +58,7 @@ test('nothing goes that a paused, halted or failed module has not read, nor befo
   await ws.startHost()
   await trimmedTo(lab, 'witness', 5)
   for (const stream of streams.slice(0, -1)) expect(await lab.column(stream), stream).toEqual(range(5))
-  expect(stderr()).toContain('Module "b" failed')
+  await eventually(() => expect(stderr()).toContain('Module "b" failed'))
   await ws.resume('a')
   await trimmedTo(lab, 'paused', 5)
   expect(await lab.column('a-out')).toEqual(range(5))
