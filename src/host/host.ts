@@ -33,7 +33,7 @@ export interface HostSettings {
   /** Hears of a module's failure, which is otherwise logged. */
   onFailure?(module: string, message: string): void
   /** For running instances in this thread, on a clock that a test moves. */
-  stage?: { clock: Clock; spawn: Spawn; codeOf(hash: string): Promise<string>; log(message: string): void }
+  stage?: { id: string; clock: Clock; spawn: Spawn; codeOf(hash: string): Promise<string>; log(message: string): void }
 }
 
 type Chore = 'converge' | 'manage' | 'beat' | 'sweep' | 'leave'
@@ -49,7 +49,7 @@ function logToStderr(message: string): void {
 
 /** Keeps a lease, has its crew run what is placed on it, and is the manager while it is the oldest host. */
 export class Host {
-  readonly id: string = randomUUID()
+  readonly id: string
   readonly name: string
   readonly stopped: Promise<void>
   private readonly services: Services
@@ -74,6 +74,7 @@ export class Host {
     private readonly settings: HostSettings,
     crashNotes: CrashNotes | undefined,
   ) {
+    this.id = settings.stage?.id ?? randomUUID()
     this.name = settings.name ?? `${hostname()}-${process.pid}`
     const { clock, spawn, codeOf, log } = settings.stage ?? {
       clock: systemClock,

@@ -15,9 +15,10 @@ export class LocalHost {
 
   constructor(
     readonly process: VirtualProcess,
+    readonly id: string,
     store: Store,
     load: Environment['load'],
-    onFailure: HostSettings['onFailure'],
+    settings: Omit<HostSettings, 'stage'>,
   ) {
     const { timeline, conditions } = process
     const clock: Clock = {
@@ -26,6 +27,7 @@ export class LocalHost {
       after: (ms, callback) => process.after(conditions.hostWaitMs?.(ms) ?? ms, () => process.dead || callback()),
     }
     const stage: HostSettings['stage'] = {
+      id,
       clock,
       spawn: (listener) => {
         const thread = new LocalThread(process, listener, load)
@@ -33,12 +35,12 @@ export class LocalHost {
         return thread
       },
       codeOf: async (hash) => hash,
-      log() {},
+      log: (message) => process.dead || conditions.onLog?.(message),
     }
     const finish = (): void => {
       this.over = true
     }
-    Host.start(conditions.wrapStore?.(store) ?? store, { name: 'test', stage, onFailure })
+    Host.start(conditions.wrapStore?.(store, process) ?? store, { name: 'test', ...settings, stage })
       .then((host) => {
         this.host = host
         return host.stopped

@@ -54,7 +54,7 @@ export class LocalThread implements InstanceThread {
 
   private send(message: FromInstance): void {
     if (this.ended) return
-    this.process.conditions.onMessage?.(message, this.assignment)
+    this.process.conditions.onMessage?.(message, this.assignment, this.process)
     this.toHost.send(message)
     // Work takes no virtual time, so whenever the clock moves, a source is waiting.
     if (message.type === 'ready' && this.assignment.spec.kind === 'source')

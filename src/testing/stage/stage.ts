@@ -10,26 +10,29 @@ import type { HostSettings } from '../../host/host.js'
 import type { Conditions } from './conditions.js'
 import { LocalHost } from './local-host.js'
 import { MemoryStore } from './memory-store.js'
+import type { StageStore } from './stage-store.js'
 import { Timeline } from './timeline.js'
 import { VirtualProcess } from './virtual-process.js'
 
 /** A whole system in one thread: the real store, hosts and instances, on virtual time. */
 export class Stage {
   readonly timeline: Timeline
-  readonly memory: MemoryStore
+  readonly store: StageStore
   /** Its calls take no time, and hosts hear of them as of another process's. */
   readonly session: Session
   readonly client: Watershed
   /** In place of bundles, by the name that the catalog takes for their hash. */
   private readonly code = new Map<string, Definition[]>()
+  private hostsStarted = 0
 
   constructor(
     now: number,
     private readonly conditions: Conditions,
+    storeOn: (timeline: Timeline) => StageStore = (timeline) => new MemoryStore(timeline),
   ) {
     this.timeline = new Timeline(now)
-    this.memory = new MemoryStore(this.timeline)
-    this.session = new Session(this.memory.connect())
+    this.store = storeOn(this.timeline)
+    this.session = new Session(this.store.connect())
     this.client = watershedOn(this.session)
   }
 
@@ -46,9 +49,11 @@ export class Stage {
     return addInspected(this.session, { code: { [code]: code }, ...described }, 'add', attempt)
   }
 
-  startHost(onFailure: HostSettings['onFailure']): LocalHost {
+  startHost(onFailure: HostSettings['onFailure'], settings: Pick<HostSettings, 'capacity'> = {}): LocalHost {
     const process = new VirtualProcess(this.timeline, this.conditions)
-    return new LocalHost(process, this.memory.connect(process), async (code) => this.code.get(code)!, onFailure)
+    const load = async (code: string): Promise<Definition[]> => this.code.get(code)!
+    const id = `host${this.hostsStarted++}`
+    return new LocalHost(process, id, this.store.connect(process), load, { ...settings, onFailure })
   }
 
   /** Frees the modules of hosts that were killed, as the next host does when it finds their processes gone. */
@@ -58,6 +63,6 @@ export class Stage {
 
   close(): void {
     this.session.closed = true
-    this.memory.db.close()
+    this.store.close()
   }
 }

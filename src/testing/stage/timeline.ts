@@ -15,6 +15,7 @@ export function promisesSettled(): Promise<void> {
 export class Timeline {
   /** The next is last. There are only ever a few for each instance. */
   private readonly events: Event[] = []
+  private readonly awaited = new Set<Promise<unknown>>()
 
   constructor(public now: number) {}
 
@@ -40,6 +41,17 @@ export class Timeline {
       this.now = Math.max(this.now, event.at)
       event.run()
     }
-    return promisesSettled()
+    return this.settled()
+  }
+
+  /** Real work that must not fail, and that takes no virtual time. */
+  waitFor(work: Promise<unknown>): void {
+    this.awaited.add(work)
+    void work.then(() => this.awaited.delete(work))
+  }
+
+  /** Resolves when nothing more can happen before the next event. */
+  async settled(): Promise<void> {
+    for (await promisesSettled(); this.awaited.size > 0; await promisesSettled()) await Promise.all(this.awaited)
   }
 }
