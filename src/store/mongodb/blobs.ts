@@ -1,6 +1,7 @@
 import type { ClientSession } from 'mongodb'
 import type { Blob } from '../backend.js'
 import { writeEach } from './bulk.js'
+import { readingIn } from './connection.js'
 import { type Collections, PIECE_BYTES } from './format.js'
 
 export interface BlobName {
@@ -61,7 +62,7 @@ export async function getBlobs(
   }
   if (awaited.size === 0) return found
 
-  const options = { projection: { bytes: 1 }, batchSize: awaited.size + 1, session }
+  const options = { projection: { bytes: 1 }, batchSize: awaited.size + 1, ...readingIn(session) }
   for await (const { _id, bytes } of blobs.find({ _id: { $in: [...awaited.keys()] } }, options)) {
     const { id, offset } = awaited.get(_id)!
     const whole = found.get(id)!

@@ -1,4 +1,12 @@
-import { type ClientSession, type Db, MongoClient, type MongoClientOptions, ReadConcern } from 'mongodb'
+import { setTimeout as sleep } from 'node:timers/promises'
+import {
+  type ClientSession,
+  type Db,
+  type FindOptions,
+  MongoClient,
+  type MongoClientOptions,
+  ReadConcern,
+} from 'mongodb'
 import { reportOf, Unreachable, UsageError, WatershedError } from '../../model/errors.js'
 import { withoutSecrets } from '../url.js'
 import { explain, scrub } from './failures.js'
@@ -16,9 +24,15 @@ const DEFAULTS: MongoClientOptions = {
   maxIdleTimeMS: 60_000,
 }
 
-/** A failure that comes sooner is a broken connection or a new primary, which is worth one more try. */
+/** A failure that comes sooner is a broken connection or a new primary, which is worth another try. */
 const QUICK_FAILURE_MS = 2000
+const FIRST_PAUSE_MS = 20
 const CLOSE_MS_MAX = 1000
+
+/** Options for a read. The driver writes a session's time into the read concern, so that must not be a shared one. */
+export function readingIn(session?: ClientSession): Pick<FindOptions, 'session' | 'readConcern'> {
+  return { session, readConcern: { level: session?.snapshotEnabled ? 'snapshot' : 'majority' } }
+}
 
 /** A client that keeps to one database, reads and writes durably, and fails with our errors. */
 export class Connection {
@@ -39,7 +53,12 @@ export class Connection {
       const given = new Set([...new URLSearchParams(url.split('?')[1]).keys()].map((name) => name.toLowerCase()))
       const defaults = Object.fromEntries(Object.entries(DEFAULTS).filter(([name]) => !given.has(name.toLowerCase())))
       // Every call can be repeated as it is. The driver's retries would add a write to each, and double each timeout.
-      this.client = new MongoClient(url, { ...defaults, retryWrites: false, retryReads: false })
+      this.client = new MongoClient(url, {
+        ...defaults,
+        retryWrites: false,
+        retryReads: false,
+        readPreference: 'primary',
+      })
       this.db = this.client.db(/\/\/[^/?]*\/[^?]/.test(url) ? this.client.options.dbName : 'watershed', {
         writeConcern: { w: 'majority', journal: true, wtimeoutMS: 8000 },
         readConcern: new ReadConcern('majority'),
@@ -69,14 +88,15 @@ export class Connection {
   /** `work` must be safe to repeat. */
   async call<Result>(work: () => Promise<Result>): Promise<Result> {
     const startedAt = performance.now()
-    for (let isLast = false; !this.closed; isLast = true) {
+    for (let pauseMs = FIRST_PAUSE_MS; !this.closed; pauseMs *= 4) {
       try {
         return await work()
       } catch (thrown) {
         if (this.closed) break
         this.doubts++
         const error = explain(thrown, this.#url)
-        if (isLast || !(error instanceof Unreachable) || performance.now() - startedAt > QUICK_FAILURE_MS) throw error
+        if (!(error instanceof Unreachable) || performance.now() - startedAt + pauseMs > QUICK_FAILURE_MS) throw error
+        await sleep(pauseMs)
       }
     }
     throw new WatershedError(`The store "${this.store}" is closed.`)

@@ -1,7 +1,7 @@
 import type { ClientSession, Document } from 'mongodb'
 import { WatershedError } from '../../model/errors.js'
 import type { Turn } from '../backend.js'
-import type { Connection } from './connection.js'
+import { type Connection, readingIn } from './connection.js'
 import { checkFormat, FORMAT, type Recent, THE_HEAD } from './format.js'
 
 // The rows of the last few commits stay after they are rolled forward, so that a look just behind is still one read.
@@ -68,11 +68,14 @@ export class Head {
     return matchedCount > 0
   }
 
-  /** Waits for a majority like any write, so that the next read shows the commit that came just before it. */
+  /** The only write that waits for no disk: a turn that is lost does no harm. */
   async takeTurn({ writer, ms }: Turn): Promise<boolean> {
-    const turn = { writer: { $literal: writer }, until: { $add: ['$$NOW', ms] } }
-    const { matchedCount } = await this.connection.collections.head.updateOne(openTo(writer), [{ $set: { turn } }])
-    return matchedCount > 0
+    const update = [{ $set: { turn: { writer: { $literal: writer }, until: { $add: ['$$NOW', ms] } } } }]
+    const options = { projection: { revision: 1 }, writeConcern: { w: 1, journal: false } }
+    const found = await this.connection.collections.head.findOneAndUpdate(openTo(writer), update, options)
+    // The next read then waits for the commit before the turn, if that has not yet reached a majority.
+    if (found) this.revision = Math.max(this.revision, found.revision)
+    return found !== null
   }
 
   /** Says that the commits up to a revision have been rolled forward. */
@@ -103,11 +106,6 @@ export class Head {
     checkFormat(store, view.format)
     return view
   }
-}
-
-/** The database's own read concern would win over a snapshot session's. */
-export function readingIn(session?: ClientSession): Document {
-  return session?.snapshotEnabled ? { session, readConcern: { level: 'snapshot' } } : { session }
 }
 
 /** Matches the head unless another writer has the turn. With no turn, `until` is missing and so before any date. */

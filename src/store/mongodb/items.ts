@@ -2,7 +2,7 @@ import type { ClientSession, Filter } from 'mongodb'
 import type { Item, Label, Range, Span } from '../backend.js'
 import { blobsOf, deleteBlobs, getBlobs } from './blobs.js'
 import { putUnlessNewer, writeEach } from './bulk.js'
-import type { Connection } from './connection.js'
+import { type Connection, readingIn } from './connection.js'
 import type { Collections, ItemDocument, StoredItem } from './format.js'
 import { type Head, recentAfter } from './head.js'
 import { type Change, unpack } from './recent.js'
@@ -65,7 +65,7 @@ async function pagesOf(
       hint: { shelf: 1, place: 1 },
       limit,
       batchSize: limit + 1,
-      session,
+      ...readingIn(session),
     } as const
     const stored = await connection.collections.items.find(filter, options).toArray()
     return [...stored, ...pending.filter((item) => item.shelf === shelf && item.place >= from && item.place < to)]
@@ -124,7 +124,7 @@ export async function dropItems(collections: Collections, spans: Span[], session
   let [bytes, isFull] = [0, false]
   for (let next = 0; next < spans.length && !isFull; next += DROP_SPANS_MAX) {
     const filter = { $or: spans.slice(next, next + DROP_SPANS_MAX).map(filterOf) }
-    const options = { projection, limit: DROP_ITEMS_MAX, batchSize: DROP_ITEMS_MAX + 1, session }
+    const options = { projection, limit: DROP_ITEMS_MAX, batchSize: DROP_ITEMS_MAX + 1, ...readingIn(session) }
     for (const item of await collections.items.find(filter, options).toArray()) {
       doomed.push(item)
       bytes += item.size

@@ -1,9 +1,9 @@
 import type { ClientSession } from 'mongodb'
 import { LOOK_BACK_MAX, type Look } from '../backend.js'
 import { putUnlessNewer, writeEach } from './bulk.js'
-import type { Connection } from './connection.js'
+import { type Connection, readingIn } from './connection.js'
 import { type Collections, MARK_MS, PIECE_BYTES, type RowDocument } from './format.js'
-import { type Head, type HeadView, readingIn, recentAfter } from './head.js'
+import { type Head, type HeadView, recentAfter } from './head.js'
 import { type Change, unpack } from './recent.js'
 
 const FORGET_MAX = 1000

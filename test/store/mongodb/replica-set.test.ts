@@ -1,15 +1,13 @@
 import { describe } from 'vitest'
-import { openMongoBackend } from '../../../dist/store/mongodb/backend.js'
 import { describeWith } from '../../servers/programs.js'
-import { backendContract } from '../backend-contract/contract.js'
-import { emptyStores, suiteServer } from './scratch.js'
+import { contractsOn } from './contracts.js'
+import { openingTests } from './opening.js'
+import { rollingTests } from './rolling.js'
+import { suiteServer } from './scratch.js'
 
 describeWith('mongodb', 'a MongoDB replica set', () => {
-  const emptyStore = emptyStores(suiteServer({ shape: 'replica-set' }))
-
-  describe('as a backend', () =>
-    backendContract(async () => {
-      const url = await emptyStore()
-      return () => openMongoBackend(url, { create: true })
-    }))
+  const server = suiteServer({ shape: 'replica-set' })
+  contractsOn(server)
+  describe('opening', () => openingTests(server))
+  describe('rolling forward', () => rollingTests(server))
 })

@@ -27,13 +27,13 @@ export function inspect(url: string) {
 }
 
 /**
- * Gives the URL of an empty store each time. Making a database is slow, so two take turns: what a closed store had
+ * Gives the URL of an empty store each time. Making a database is slow, so three take turns: what a closed store had
  * already sent has ended before its database is emptied.
  */
 export function emptyStores(server: () => MongoServer): () => Promise<string> {
   const urls: string[] = []
   return async () => {
-    const url = urls.length < 2 ? server().freshUrl() : urls.shift()!
+    const url = urls.length < 3 ? server().freshUrl() : urls.shift()!
     urls.push(url)
     const db = inspect(url)
     await Promise.all([
