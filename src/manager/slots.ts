@@ -30,7 +30,11 @@ export function balanced(
     if (useful.length === 0) return owners
     const widest = Math.max(...useful.map(gapOf))
     const choice = useful.filter((slot) => gapOf(slot) === widest)
-    move(choice.find((slot) => loads[slot]! <= widest / 2) ?? choice.at(-1)!, to)
+    const left = (slot: Slot): number => Math.abs(widest - 2 * loads[slot]!)
+    move(
+      choice.reduce((best, slot) => (left(slot) < left(best) ? slot : best)),
+      to,
+    )
   }
 }
 

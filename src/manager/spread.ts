@@ -15,6 +15,8 @@ export interface Demand {
 
 interface Seating extends Demand {
   seats: (Host | undefined)[]
+  /** For each of its hosts, in their order. */
+  stakes: Map<Host, { share: number; held: number }>
 }
 
 /**
@@ -24,16 +26,22 @@ interface Seating extends Demand {
 export function spread(demands: readonly Demand[]): (string | null)[][] {
   const loads = new Map<string, number>()
   const loadOf = ({ id }: Host): number => loads.get(id) ?? 0
-  const seat = ({ seats }: Seating, rank: number, host: Host): void => {
+  const seat = ({ seats, stakes }: Seating, rank: number, host: Host): void => {
     const old = seats[rank]
     if (old) loads.set(old.id, loadOf(old) - 1)
     loads.set(host.id, loadOf(host) + 1)
+    if (old) stakes.get(old)!.held--
+    stakes.get(host)!.held++
     seats[rank] = host
   }
   // What one more instance adds to the sum of load² / capacity, which is least when loads follow capacities.
   const cost = (host: Host, more = 1): number => (2 * loadOf(host) + more) / host.capacity
-  const cheapest = (hosts: readonly Host[]): Host | undefined => hosts.toSorted((a, b) => cost(a) - cost(b))[0]
-  const seatings = demands.map((demand): Seating => ({ ...demand, seats: Array.from({ length: demand.count }) }))
+  const cheapest = (hosts: readonly Host[]): Host | undefined => {
+    let [best, least] = [hosts[0], Number.POSITIVE_INFINITY]
+    for (const host of hosts) if (cost(host) < least) [best, least] = [host, cost(host)]
+    return best
+  }
+  const seatings = demands.map(seatingOf)
 
   for (const seating of seatings) for (const [rank, host] of kept(seating)) seat(seating, rank, host)
   // Those with the least choice go first.
@@ -46,11 +54,13 @@ export function spread(demands: readonly Demand[]): (string | null)[][] {
   for (let moved = true; moved; ) {
     moved = false
     for (const seating of seatings.filter(({ way }) => way === 'spread')) {
+      let to = cheapest(openTo(seating))
       for (const [rank, from] of [...seating.seats.entries()].reverse()) {
-        if (!from || heldBy(seating, from) <= Math.floor(shareOf(seating, from))) continue
-        const to = cheapest(openTo(seating))
-        if (!to || cost(to) >= cost(from, -1)) continue
+        if (!from || !to || cost(to) >= cost(from, -1)) continue
+        const { held, share } = seating.stakes.get(from)!
+        if (held <= Math.floor(share)) continue
         seat(seating, rank, to)
+        to = cheapest(openTo(seating))
         moved = true
       }
     }
@@ -58,29 +68,26 @@ export function spread(demands: readonly Demand[]): (string | null)[][] {
   return seatings.map(({ seats }) => seats.map((host) => host?.id ?? null))
 }
 
-function shareOf({ count, hosts, way }: Demand, host: Host): number {
-  const share =
-    way === 'each'
-      ? count / hosts.length
-      : (count * host.capacity) / hosts.reduce((sum, each) => sum + each.capacity, 0)
-  // So that three thirds are one.
-  return Math.round(share * 1e6) / 1e6
-}
-
-function heldBy({ seats }: Seating, host: Host): number {
-  return seats.filter((each) => each === host).length
+function seatingOf(demand: Demand): Seating {
+  const { count, hosts, way } = demand
+  const weightOf = ({ capacity }: Host): number => (way === 'each' ? 1 : capacity)
+  const total = hosts.reduce((sum, host) => sum + weightOf(host), 0)
+  // Rounded, so that three thirds are one.
+  const shareOf = (host: Host): number => Math.round(((count * weightOf(host)) / total) * 1e6) / 1e6
+  const stakes = new Map(hosts.map((host) => [host, { share: shareOf(host), held: 0 }]))
+  return { ...demand, seats: Array.from({ length: count }), stakes }
 }
 
 /** The instances that may stay, while leaving enough for every host to have its share, rounded down. */
 function kept(seating: Seating): [rank: number, Host][] {
-  const { count, hosts, current, way } = seating
+  const { count, hosts, current, way, stakes } = seating
   const present = current.slice(0, count).map((id) => hosts.find((host) => host.id === id))
   const first = present.find((host) => host !== undefined)
   const held = new Map<Host, number>()
-  let spare = count - hosts.reduce((sum, host) => sum + Math.floor(shareOf(seating, host)), 0)
+  let spare = count - hosts.reduce((sum, host) => sum + Math.floor(stakes.get(host)!.share), 0)
   const stays = (host: Host): boolean => {
     if (way === 'together' || way === 'staying') return way === 'staying' || host === first
-    const [has, share] = [held.get(host) ?? 0, shareOf(seating, host)]
+    const [has, share] = [held.get(host) ?? 0, stakes.get(host)!.share]
     if (has >= Math.floor(share) && (has >= Math.ceil(share) || spare-- <= 0)) return false
     held.set(host, has + 1)
     return true
@@ -89,11 +96,11 @@ function kept(seating: Seating): [rank: number, Host][] {
 }
 
 /** The hosts that may have a further instance. */
-function openTo(seating: Seating): readonly Host[] {
-  const { hosts, seats, way } = seating
+function openTo({ hosts, seats, way, stakes }: Seating): readonly Host[] {
   const first = seats.find((host) => host !== undefined)
   if (way === 'together') return first ? [first] : hosts
   const below = (round: (share: number) => number): Host[] =>
-    hosts.filter((host) => heldBy(seating, host) < round(shareOf(seating, host)))
-  return below(Math.floor).length > 0 ? below(Math.floor) : below(Math.ceil)
+    hosts.filter((host) => stakes.get(host)!.held < round(stakes.get(host)!.share))
+  const owed = below(Math.floor)
+  return owed.length > 0 ? owed : below(Math.ceil)
 }
