@@ -33,7 +33,7 @@ export function hasCaughtUp(view: View, spec: ModuleSpec, target: View): boolean
   const passed = spec.inputs.every(
     (input) =>
       lowestPosition(input, instances).seq >=
-      Math.min(headOf(target, input.stream).seq, headOf(view, input.stream).seq),
+      Math.min(headOf(input.redrives ? view : target, input.stream).seq, headOf(view, input.stream).seq),
   )
   // One that stands at an end has yet to do its work, or to say that it has.
   const owesEnd = instances.some(

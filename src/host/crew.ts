@@ -14,7 +14,7 @@ import { InstanceRun, type RunOwner } from './instance-run.js'
 import { Meter } from './meter.js'
 import { CallCrash, type Services } from './running-instance.js'
 import { BackPressure } from './upkeep/back-pressure.js'
-import { awaitsTable, isQuietUpstream, quietMarkOf, tablesOf } from './upstream.js'
+import { awaitsTable, isQuietUpstream, quietMarkOf } from './upstream.js'
 import { storeHalt } from './verdicts.js'
 
 const NO_BYTES = new Uint8Array(0)
@@ -63,9 +63,8 @@ export class Crew implements RunOwner {
     this.moving = new Set(going.map(({ spec }) => spec.name).filter((name) => !isDealt(runtimeOf(view, name)!)))
     this.backPressure.review(view, hosted, (fence) => going.some(({ epoch }) => epoch === fence.epoch))
     for (const [key, seat] of seats) {
-      // Whether a table is whole shows only in the next view, once its source has been claimed and woken.
       if (this.mayStart(seat, view))
-        this.supervise(key, new InstanceRun(seat.spec, seat.rank, view, tablesOf(seat.spec, hosted).length > 0, this))
+        this.supervise(key, new InstanceRun(seat.spec, seat.rank, view, awaitsTable(seat.spec, hosted, view), this))
     }
     await this.releaseStrays(view)
   }

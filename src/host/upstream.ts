@@ -1,11 +1,12 @@
 import { isSureToEnd, producersOf } from '../manager/graph.js'
+import { hostsFor } from '../manager/qualify.js'
 import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { endReached, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
 import { headOf, reportOf, runtimeOf } from '../store/view.js'
 
 /** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
-export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
+function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
   return spec.inputs.filter(
     ({ stream, policy, feedback }) => policy === 'broadcast' && !feedback && isSureToEnd(stream, hosted),
   )
@@ -14,7 +15,18 @@ export function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
 export function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View): boolean {
   return tablesOf(spec, hosted).some(({ stream }) => {
     const { producers } = headOf(view, stream)
-    return producers.some(({ module, status }) => status !== 'ended' && hosted.some((each) => each.name === module))
+    const isHosted = (module: string): boolean => hosted.some((each) => each.name === module)
+    return producers.some(({ module, status }) => status !== 'ended' && isHosted(module)) || mayGrow(stream, hosted, view)
+  })
+}
+
+/** A source before it is about to be started, and so to be asked for more. */
+function mayGrow(stream: string, hosted: ModuleSpec[], view: View): boolean {
+  return producersOf(stream, hosted).some((spec) => {
+    if (spec.kind !== 'source') return spec.inputs.some((input) => !input.feedback && mayGrow(input.stream, hosted, view))
+    const runtime = runtimeOf(view, spec.name)!
+    const unclaimed = runtime.ranks.some(({ host }) => host === null)
+    return unclaimed && !spec.paused && !runtime.terminated && hostsFor(spec, runtime, view.hosts).length > 0
   })
 }
 

@@ -22,7 +22,7 @@ test('a paused module lets its lag grow, across a restart too, and resumes where
   await host.stop()
   await ws.startHost()
   await lab.feed('in', keyed(4, 1, 3))
-  expect(await lab.status('count')).toMatchObject({ state: 'paused', lag: 4, host: null })
+  expect(await lab.status('count')).toMatchObject({ state: 'paused', lag: 4, hosts: [] })
   await ws.resume('count')
   await lab.settle()
   expect(await lab.column('out', 'count')).toEqual(range(7, 1))
@@ -165,7 +165,7 @@ test('status shows hosts and modules as they come and go', async ({ lab, ws }) =
   await eventually(async () =>
     expect(await ws.status()).toMatchObject({
       hosts: [{ name: 'main', pid: process.pid }],
-      modules: [{ state: 'running', host: 'main', lag: 0, dead: 0 }],
+      modules: [{ state: 'running', hosts: ['main'], lag: 0, dead: 0 }],
     }),
   )
   expect(await (await lab.open()).stop()).toEqual(['main'])

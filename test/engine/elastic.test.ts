@@ -59,7 +59,7 @@ test('modules shows rates, busy share and latency', async ({ lab, ws }) => {
 test('the instances that stay are not started again by a rescale, and learn the new count', async ({ lab, ws }) => {
   await lab.host(`export const job = defineModule({ name: 'job', input: { stream: 'in', key: 'n' }, output: 'out', instances: 2,
     open({ rank }) { fs.appendFileSync(here('opened'), rank + ' ') }, process: ({ n }, { emit, instances }) => emit({ n, instances }) })`)
-  await lab.settle()
+  await eventually(async () => expect((await lab.status('job')).state).toBe('running'))
   lab.file('opened', '')
   for (const count of [3, 1]) {
     await ws.scale('job', count)

@@ -130,5 +130,5 @@ test('a call that is busy for longer than a lease does not cost its host the mod
   lab.file('done', '')
   await lab.settle()
   expect(notesIn(lab)).toHaveLength(1)
-  expect((await lab.status('job')).host).toBe(host.name)
+  expect((await lab.status('job')).hosts).toEqual([host.name])
 })

@@ -10,6 +10,7 @@ import { openWatershed, type ReadOptions, type RunResult, type Watershed } from 
 import type { LooseRecord } from '../../dist/records/record.js'
 import { openStore } from '../../dist/store/open.js'
 import type { Store } from '../../dist/store/store.js'
+import { intercept } from '../../dist/testing/stage/intercept.js'
 
 const ROOT = join(import.meta.dirname, '../..')
 
@@ -103,7 +104,7 @@ export class Lab {
   async open(replace?: (real: Store) => Partial<Store>): Promise<Watershed> {
     const real = replace && (await openStore(this.store))
     const ws = real
-      ? watershedOn(new Session(withMethods(real, replace(real))))
+      ? watershedOn(new Session(intercept(real, replace(real))))
       : await openWatershed({ store: this.store })
     this.opened.push(ws)
     return ws
@@ -179,12 +180,6 @@ export class Lab {
     await Promise.all([...this.programs.map(({ ended }) => ended), ...this.opened.map((ws) => ws.close())])
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 })
   }
-}
-
-function withMethods(real: Store, methods: Partial<Store>): Store {
-  return new Proxy(real, {
-    get: (_, name: keyof Store) => methods[name] ?? real[name]?.bind(real),
-  })
 }
 
 /** Gives each test a `lab`, its open library `ws`, and `stderr`, which gathers what this process would print there. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { cutsOf, type Standings, streamsWithLastingKeys } from '../../dist/manager/retention.js'
+import { cutsOf, type Standings } from '../../dist/manager/retention.js'
 import type { Retention } from '../../dist/model/catalog.js'
 import { BEGINNING, type Head } from '../../dist/model/log.js'
 import { inputSpec, moduleSpec, progress } from '../store/contract/samples.js'
@@ -44,9 +44,12 @@ test('a size also bounds entries that have no bytes', () => {
   expect(cut!.size!.surplusSeq).toBe(2e6 - 2)
 })
 
-test("the keys of a redrive's stream do not expire", () => {
-  const inputs = [inputSpec('in'), inputSpec('a.redrive', { redrives: 'in' })]
-  expect(streamsWithLastingKeys({ version: 1, streams: [], modules: [moduleSpec('a', { inputs })] })).toEqual([
-    'a.redrive',
-  ])
+test('shed records stay until they have been brought back', () => {
+  const of = (shed: number) => {
+    const { catalog, heads, ...rest } = standings({ ageMs: 1 }, [])
+    const modules = [{ name: 'job', instances: [], redriven: { shed } }]
+    const streams = catalog.streams.map((stream) => ({ ...stream, name: 'job.shed' }))
+    return { ...rest, modules, catalog: { ...catalog, streams }, heads: [{ ...heads[0]!, stream: 'job.shed' }] }
+  }
+  expect([0, Number.MAX_SAFE_INTEGER].map((shed) => cutsOf(of(shed), [], 0).length)).toEqual([0, 1])
 })

@@ -62,7 +62,7 @@ export async function trim(store: Store, seq: number, stream = 'out'): Promise<b
 
 /** Until there is nothing left to do. Idempotency keys stay unless the fields say otherwise. */
 export async function tidy(store: Store, fields: Partial<Expired> = {}): Promise<void> {
-  while (await store.tidy({ storedBefore: 0, except: [], graceMs: 0, ...fields }));
+  while (await store.tidy({ storedBefore: 0, graceMs: 0, ...fields }));
 }
 
 export async function stateOf(

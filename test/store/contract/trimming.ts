@@ -87,11 +87,11 @@ export function trimmingContract(fresh: Fresh): void {
     const { store } = await fresh()
     const repeats = async (stream: string) => (await write(store, stream, ['x'], 'key')).repeated
     const { now } = await store.view()
-    for (const stream of ['out', 'spared']) await repeats(stream)
+    await repeats('out')
     await trim(store, 1)
     await tidy(store, { storedBefore: now })
     expect(await repeats('out')).toBe(true)
-    await tidy(store, { storedBefore: now + 600_000, except: ['spared'] })
-    expect([await repeats('out'), await repeats('spared')]).toEqual([false, true])
+    await tidy(store, { storedBefore: now + 600_000 })
+    expect(await repeats('out')).toBe(false)
   })
 }
