@@ -13,8 +13,9 @@ import {
   type Window,
 } from '../../dist/index.js'
 import { chained, derived, mapped, paired, summary, throwsFor } from './formulas.js'
-import type { Giver, Item, Node } from './graph.js'
+import type { Giver, Item, Node, Work } from './graph.js'
 import type { Random } from './random.js'
+import type { Sighting, Table } from './sightings.js'
 
 /** What lies outside the engine, and outlasts its crashes. */
 export interface World {
@@ -23,12 +24,15 @@ export interface World {
   sleep(ms: number): Promise<void>
   /** What each sink has written, by idempotency key. */
   written: Map<string, Map<string, Item>>
+  sightings: Sighting[]
 }
 
 type Call<State> = Context<string, State>
 
 /** Each version of a tally stores its chains shifted by this much more, so a missed or repeated migration shows. */
 const SHIFT = 10_000_000
+/** With this in each key's state, deltas soon grow large enough to be replaced by snapshots. */
+const BALLAST = 'x'.repeat(100_000)
 
 function idleOf({ idles }: World): string {
   return idles ? '300ms' : '1d'
@@ -78,7 +82,9 @@ export function definitionOf(node: Node, version: number, world: World): Definit
         processBatch: (items, { emit }) => (items as Item[]).flatMap((item) => mapped(node, item)).forEach(emit),
       })
     case 'tally':
-      return tallyOf(node, work.trailMax, work.reportsAtEnd, version, world)
+      return tallyOf(node, work, version, world)
+    case 'lookup':
+      return lookupOf(node, world)
     case 'timer':
       return timerOf(node, work.clock, work.delay, world)
     case 'window':
@@ -119,6 +125,7 @@ function calling<State>(node: Node, { random, sleep }: World, work: (item: Item,
   const failedOnce = new Set<string>()
   function process(item: Item, call: Call<State>): void {
     work(item, call)
+    if (node.announces && item.value % 6 === 0) call.announce({ id: `${node.name} ${item.id}` })
     refuseBad(node, item)
   }
   async function processSlowly(item: Item, call: Call<State>): Promise<void> {
@@ -137,24 +144,27 @@ interface Tally {
   chains: number[]
   /** A long one makes the state too large to save before each call, so that a failure has the step taken again. */
   trail: number[]
+  ballast: string
 }
 
-function tallyOf(node: Node, trailMax: number, reportsAtEnd: boolean, version: number, world: World): Definition {
+function tallyOf(node: Node, work: Work & { kind: 'tally' }, version: number, world: World): Definition {
+  const { trailMax, reportsAtEnd, heavy, terminatesAt } = work
   const shift = version * SHIFT
   return defineModule({
     name: node.name,
     output: node.output,
     instances: node.instances,
     input: inputsOf(node, 'key'),
-    state: (): Tally => ({ chains: [shift, shift], trail: Array(trailMax).fill(0) }),
+    state: (): Tally => ({ chains: [shift, shift], trail: Array(trailMax).fill(0), ballast: heavy ? BALLAST : '' }),
     version,
     migrate: (state: Tally, from) => ({ ...state, chains: state.chains.map((chain) => chain + shift - from * SHIFT) }),
-    ...calling<Tally>(node, world, (item, { state, meta, emit }) => {
+    ...calling<Tally>(node, world, (item, { state, meta, emit, terminate }) => {
       const input = node.inputs.findIndex(({ stream }) => stream === meta.stream)
       const chain = chained(state.chains[input]! - shift, item)
       state.chains[input] = chain + shift
       state.trail = [item.value, ...state.trail].slice(0, trailMax)
       emit(derived(node, item, { value: chain % 1000 }))
+      if (terminatesAt !== undefined && item.value % terminatesAt === 1) terminate()
     }),
     onEnd: reportsAtEnd
       ? ({ state, key, emit }) => {
@@ -162,6 +172,34 @@ function tallyOf(node: Node, trailMax: number, reportsAtEnd: boolean, version: n
           emit(summary(node, key, 'end', 0, chains))
         }
       : undefined,
+  })
+}
+
+function lookupOf(node: Node, world: World): Definition {
+  const [keyed, broadcast] = inputsOf(node, 'key')
+  const { process, ...options } = calling<Sighting['before']>(node, world, (item, call) => {
+    const { state, meta, emit } = call
+    const table = call.broadcastState as Table
+    world.sightings.push({ ...structuredClone(table), node, item, offset: meta.offset, before: { ...state } })
+    Object.assign(state, { count: table.count, heard: table.heard.length })
+    emit(derived(node, item))
+  })
+  return defineModule({
+    name: node.name,
+    output: node.output,
+    instances: node.instances,
+    input: [keyed!, { ...broadcast!, key: undefined, broadcast: true }],
+    state: () => ({ count: 0, heard: 0 }),
+    broadcastState: (): Table => ({ count: 0, chain: 0, heard: [] }),
+    ...options,
+    process(item, call) {
+      if (call.meta.stream === keyed!.stream) return process(item, call)
+      const table = call.broadcastState
+      Object.assign(table, { count: table.count + 1, chain: chained(table.chain, item as Item) })
+    },
+    onAnnounce({ id }, { meta, broadcastState }) {
+      if (meta.stream === keyed!.stream) broadcastState.heard.push(id as string)
+    },
   })
 }
 

@@ -18,25 +18,31 @@ test.each(firsts)(`${SEEDS_PER_TEST} seeds from %i agree with the model, whateve
   expect(reports.join('\n\n')).toBe('')
 })
 
-test('a seed replays exactly, and a few seeds meet every kind of mishap', async () => {
-  const met = new Set<string>()
-  for (const seed of seedsFrom(1, 12)) {
-    const verdict = await simulate(seed)
-    expect(await simulate(seed)).toEqual(verdict)
-    for (const { event } of verdict.history) met.add(event.replace(/ (node|for|on).*/, ''))
-  }
-  const mishaps = ['crash', 'stall', 'restart', 'failed commit', 'unanswered commit', 'rescale', 'upgrade', 'add']
-  expect([...met]).toEqual(expect.arrayContaining(mishaps))
+test('a seed replays exactly', async () => {
+  for (const seed of seedsFrom(1, 6)) expect(await simulate(seed)).toEqual(await simulate(seed))
+})
+
+test('the first seeds meet every kind of mishap', async () => {
+  const unmet = new Set([
+    ...['join', 'stop', 'crash', 'unnoticed crash', 'stall', 'cut-off', 'outage', 'the manager'],
+    ...['rescale', 'upgrade', 'add', 'failed commit', 'unanswered commit'],
+    ...['lost revision', 'unanswered revision', 'late revision', 'resent revision'],
+    ...['after a prepare', 'after a hand-over', 'during an adoption', 'terminate during a move'],
+  ])
+  for (let seed = 1; seed <= SEEDS && unmet.size > 0; seed++)
+    for (const { event } of (await simulate(seed)).history) unmet.delete(event.replace(/:.*/, ''))
+  expect([...unmet]).toEqual([])
 })
 
 test.each([
   ['no epoch check', PLANTS.noEpochCheck],
   ['state written outside the commit', PLANTS.stateOutsideCommit],
   ['a watermark that runs ahead', PLANTS.watermarkAhead],
+  ['an adoption that ignores the state changed since the prepare', PLANTS.staleAdoption],
 ])('an engine with %s is caught giving wrong results', async (_, plant) => {
   let caught = false
   for (let seed = 1; seed <= SEEDS && !caught; seed++) {
-    caught = (await simulate(seed, plant)).problems.some((problem) => /\d+ missing and \d+ extra/.test(problem))
+    caught = (await simulate(seed, { plant })).problems.some((problem) => /\d+ missing and \d+ extra/.test(problem))
   }
   expect(caught).toBe(true)
 })

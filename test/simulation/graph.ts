@@ -36,8 +36,10 @@ export interface Reading {
 
 export type Work =
   | { kind: 'map'; keyed: boolean; retimes: boolean }
+  /** Its first input is keyed, and its second broadcast. */
+  | { kind: 'lookup' }
   | { kind: 'batch'; size: number }
-  | { kind: 'tally'; trailMax: number; reportsAtEnd: boolean }
+  | { kind: 'tally'; trailMax: number; reportsAtEnd: boolean; heavy: boolean; terminatesAt: number | undefined }
   | { kind: 'timer'; clock: 'event' | 'wall'; delay: number }
   | { kind: 'window'; size: number; every: number }
   | { kind: 'session'; gap: number }
@@ -55,6 +57,8 @@ export interface Node {
   throwsAt: number | undefined
   /** Set if its calls are async. Some of those fail once, and are retried. */
   concurrency: number | undefined
+  /** It announces some of the records that it reads. */
+  announces: boolean
   /** It is added while the rest run. */
   addedLater: boolean
 }
@@ -102,6 +106,8 @@ function randomGiver(random: Random, name: string, keys: number, idles: boolean)
   const disorder = random.pick([0, 20, 150])
   // On a coarse grid, records often lie exactly at a watermark or at a window's edge.
   const grid = random.pick([1, 10])
+  // So that records keep coming all through a move of slots.
+  const trickles = random.chance(0.3)
   const script = (rank: number): Burst[] => {
     let count = 0
     let present = FIRST_TIME + random.between(0, 100)
@@ -114,9 +120,9 @@ function randomGiver(random: Random, name: string, keys: number, idles: boolean)
       const id = `${name}.${rank}.${count++}`
       return { id, key: random.between(1, keys), value: random.between(0, 999), time, late }
     }
-    return Array.from({ length: random.between(0, 7) }, () => ({
-      waitMs: random.pick([0, 5, 40, idles ? 1200 : 150]),
-      items: Array.from({ length: random.between(1, 14) }, item),
+    return Array.from({ length: trickles ? random.between(8, 20) : random.between(0, 7) }, () => ({
+      waitMs: random.pick(trickles ? [2, 10, 25] : [0, 5, 40, idles ? 1200 : 150]),
+      items: Array.from({ length: random.between(1, trickles ? 6 : 14) }, item),
     }))
   }
   const scripts = Array.from({ length: kind === 'source' ? random.between(1, 2) : 1 }, (_, rank) => script(rank))
@@ -128,11 +134,12 @@ function randomNode(random: Random, name: string, streams: Known[], idles: boole
   const { kind } = work
   const needsTime = kind === 'window' || kind === 'session' || kind === 'join' || isEventTimer(work)
   const readable = streams.filter(({ timed }) => timed || !needsTime)
-  const first = random.chance(0.5) ? readable.at(-1)! : random.pick(readable)
+  const first = random.chance(kind === 'lookup' ? 0.9 : 0.5) ? readable.at(-1)! : random.pick(readable)
   const others = readable.filter((stream) => stream !== first)
   // A count window depends on the order between inputs, which is not fixed.
-  const two = kind === 'join' || (kind !== 'count' && others.length > 0 && random.chance(0.35))
-  if (kind === 'join' && others.length === 0 && idles) return randomNode(random, name, streams, idles, addedLater)
+  const two = kind === 'join' || kind === 'lookup' || (kind !== 'count' && others.length > 0 && random.chance(0.35))
+  if (others.length === 0 && (kind === 'lookup' || (kind === 'join' && idles)))
+    return randomNode(random, name, streams, idles, addedLater)
   const read = two ? [first, random.pick(others.length > 0 ? others : [first])] : [first]
   const timed = read.every((stream) => stream.timed) && keepsTime(work)
 
@@ -142,7 +149,7 @@ function randomNode(random: Random, name: string, streams: Known[], idles: boole
   const output = joins ? last.name : `${name}-out`
   if (!joins && kind !== 'sink') streams.push({ name: output, timed, shared: true })
   for (const stream of read) stream.shared = false
-  const plain = kind === 'map' || kind === 'tally' || kind === 'timer'
+  const plain = kind === 'map' || kind === 'tally' || kind === 'timer' || kind === 'lookup'
   return {
     name,
     work,
@@ -154,6 +161,7 @@ function randomNode(random: Random, name: string, streams: Known[], idles: boole
     instances: kind === 'sink' ? 1 : random.between(1, 3),
     throwsAt: kind !== 'batch' && kind !== 'join' && random.chance(0.4) ? random.between(5, 11) : undefined,
     concurrency: plain && random.chance(0.35) ? random.pick([1, 2, 8]) : undefined,
+    announces: plain && random.chance(0.7),
     addedLater,
   }
 }
@@ -161,12 +169,21 @@ function randomNode(random: Random, name: string, streams: Known[], idles: boole
 function randomWork(random: Random, idles: boolean): Work {
   const size = random.pick([20, 60, 200])
   const count = random.between(1, 5)
+  const tally = {
+    kind: 'tally',
+    reportsAtEnd: random.chance(0.5),
+    heavy: random.chance(0.4),
+    terminatesAt: random.chance(0.3) ? random.pick([40, 1000]) : undefined,
+  } as const
   return random.pick<Work>([
+    { kind: 'lookup' },
+    { kind: 'lookup' },
     { kind: 'map', keyed: false, retimes: idles && random.chance(0.5) },
     { kind: 'map', keyed: random.chance(0.5), retimes: false },
     { kind: 'batch', size: random.between(1, 10) },
-    { kind: 'tally', trailMax: 0, reportsAtEnd: random.chance(0.5) },
-    { kind: 'tally', trailMax: random.pick([5, 100]), reportsAtEnd: random.chance(0.3) },
+    { ...tally, trailMax: 0 },
+    { ...tally, trailMax: 0 },
+    { ...tally, trailMax: random.pick([5, 100]) },
     { kind: 'timer', clock: random.pick(['event', 'event', 'wall']), delay: random.between(1, 100) },
     { kind: 'window', size, every: size },
     { kind: 'window', size, every: random.pick([size / 4, size / 2, size + 10]) },

@@ -16,7 +16,7 @@ export function expectedOf(node: Node, inputs: Item[][], overtaken: Set<string> 
   const { kind } = node.work
   const results: Results = { output: [], dead: [], late: [] }
   const judgesTime = kind === 'window' || kind === 'session' || kind === 'join'
-  const accepted = inputs.map((items, index) =>
+  const accepted = (kind === 'lookup' ? inputs.slice(0, 1) : inputs).map((items, index) =>
     items.filter((item) => {
       if (item.value < (node.inputs[index]!.atLeast ?? 0)) return false
       if (judgesTime && (item.late || overtaken?.has(item.id))) results.late.push(item)
@@ -41,6 +41,8 @@ function outputOf(node: Node, inputs: Item[][], exact: boolean): Item[] {
     case 'map':
     case 'batch':
       return items.flatMap((item) => mapped(node, item))
+    case 'lookup':
+      return items.map((item) => derived(node, item))
     case 'tally':
       return tallies(node, inputs, work.reportsAtEnd)
     case 'timer':

@@ -1,48 +1,70 @@
 // Faults that an engine could have, made by standing between its parts.
-import { saveDelta, saveSnapshots } from '../../dist/store/sqlite/operations/state.js'
-import type { Store } from '../../dist/store/store.js'
+import type { Progress, Step } from '../../dist/model/step.js'
+import type { Outcome } from '../../dist/store/store.js'
+import { runtimeOf } from '../../dist/store/view.js'
+import { intercept } from '../../dist/testing/stage/intercept.js'
 import type { Plant } from './simulation.js'
 
-function withCommit(store: Store, commit: Store['commit']): Store {
-  return new Proxy(store, { get: (_, name: keyof Store) => (name === 'commit' ? commit : store[name]) })
+async function oneByOne(steps: Step[], commit: (step: Step) => Promise<Outcome>): Promise<Outcome[]> {
+  const outcomes: Outcome[] = []
+  for (const step of steps) outcomes.push(await commit(step))
+  return outcomes
 }
 
 /** A step of any epoch is taken for one of the present epoch. */
-const noEpochCheck: Plant = (stage) => ({
-  wrapStore: (store) =>
-    withCommit(store, async (steps) => {
-      const outcomes = await store.commit(steps)
-      for (const [index, step] of steps.entries()) {
-        const { module, rank } = step.fence
-        const sql = 'SELECT epoch, step + 1 AS number FROM instances WHERE module = ? AND rank = ?'
-        const next = stage().memory.db.get<{ epoch: number; number: number }>(sql, module, rank)
-        if (outcomes[index]!.kind !== 'refused' || next === undefined) continue
-        const { epoch, number } = next
-        outcomes[index] = (await store.commit([{ ...step, number, fence: { module, rank, epoch } }]))[0]!
-      }
-      return outcomes
-    }),
-})
+const noEpochCheck: Plant = {
+  wrapStore(store) {
+    async function commit(step: Step): Promise<Outcome> {
+      let [outcome] = await store.commit([step])
+      if (outcome!.kind !== 'refused') return outcome!
+      const epoch = runtimeOf(await store.view(), step.fence.module)!.ranks[step.fence.rank]?.epoch ?? 0
+      for (let number = 1; number === 1 || outcome!.kind === 'repeated'; number++)
+        [outcome] = await store.commit([{ ...step, number, fence: { ...step.fence, epoch } }])
+      return outcome!
+    }
+    return intercept(store, { commit: (steps) => oneByOne(steps, commit) })
+  },
+}
 
 /** State is stored first, and the rest of its step a moment later. */
-const stateOutsideCommit: Plant = (stage) => ({
-  wrapStore: (store) =>
-    withCommit(store, (steps) => {
-      const { db } = stage().memory
-      for (const { fence, snapshots, delta } of steps) {
-        const current = db.get('SELECT 1 FROM runtimes WHERE module = ? AND epoch = ?', fence.module, fence.epoch)
-        if (current) saveSnapshots(db, fence.module, snapshots)
-        if (current && delta) saveDelta(db, fence.module, delta)
-      }
-      return store.commit(steps.map((step) => ({ ...step, snapshots: [], delta: undefined })))
-    }),
-})
+const stateOutsideCommit: Plant = {
+  wrapStore(store) {
+    const progressAfter = new Map<string, Progress>()
+    async function commit(step: Step): Promise<Outcome> {
+      const { fence, number, snapshots, delta } = step
+      progressAfter.set(`${fence.epoch} ${number}`, step.progress)
+      const progress = progressAfter.get(`${fence.epoch} ${number - 1}`)!
+      const state = { fence, progress, terminates: false, appends: [], snapshots, delta }
+      await store.commit([{ ...state, number: 2 * number - 1 }])
+      return (await store.commit([{ ...step, number: 2 * number, snapshots: [], delta: undefined }]))[0]!
+    }
+    return intercept(store, {
+      commit: (steps) => oneByOne(steps, commit),
+      async claim(request) {
+        const claim = await store.claim(request)
+        if (claim) progressAfter.set(`${claim.epoch} 0`, claim.progress)
+        return claim
+      },
+    })
+  },
+}
 
 /** By less than the shortest window. */
-const watermarkAhead: Plant = () => ({
+const watermarkAhead: Plant = {
   onMessage(message) {
     if (message.type === 'step' && message.step.progress.watermark !== null) message.step.progress.watermark += 10
   },
-})
+}
 
-export const PLANTS = { noEpochCheck, stateOutsideCommit, watermarkAhead }
+/** An adoption goes on from the state that was prepared, whatever the last owner has changed since. */
+const staleAdoption: Plant = {
+  wrapStore: (store) =>
+    intercept(store, {
+      async loadState(module, slots, since) {
+        const state = await store.loadState(module, slots, since)
+        return since ? { ...state, snapshots: [], deltas: [] } : state
+      },
+    }),
+}
+
+export const PLANTS = { noEpochCheck, stateOutsideCommit, watermarkAhead, staleAdoption }

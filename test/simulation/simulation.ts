@@ -1,23 +1,33 @@
 import { createHash } from 'node:crypto'
-import { hasCaughtUp } from '../../dist/client/catch-up.js'
 import type { Conditions } from '../../dist/testing/stage/conditions.js'
-import type { LocalHost } from '../../dist/testing/stage/local-host.js'
 import { Stage } from '../../dist/testing/stage/stage.js'
-import { promisesSettled } from '../../dist/testing/stage/timeline.js'
 import { differences, readStreams } from './compare.js'
 import { definitionOf, giverOf, outsideStreamOf, type World } from './definitions.js'
+import { Fleet } from './fleet.js'
 import { FIRST_TIME, type Graph, type Node, randomGraph } from './graph.js'
+import { Mishaps } from './mishaps.js'
+import { NETWORK_FAULT, Network } from './network.js'
 import { Random } from './random.js'
-import { LEASE_MS, STORE_FAULT, Weather } from './weather.js'
+import { wrongSightings } from './sightings.js'
+import { refuseLostSlots, undoneIn } from './standing.js'
+import { STORE_FAULT, Weather } from './weather.js'
 
 const STARTED_AT = FIRST_TIME + 86_400_000
 const LOOK_MS = 400
 const STORM_MS = 10_000
 const DRAIN_MS_MAX = 60_000
-const EVENTS_MAX = 300_000
+const EVENTS_MAX = 500_000
+/** A host goes on after any error, so one that the simulation did not cause shows only in its log. */
+const EXPECTED_LOGS = [STORE_FAULT, NETWORK_FAULT, 'renewed its lease again', 'taking writes again']
 
 /** Makes the engine faulty from outside, to show that the simulation would notice. */
-export type Plant = (stage: () => Stage) => Pick<Conditions, 'wrapStore' | 'onMessage'>
+export type Plant = Pick<Conditions, 'wrapStore' | 'onMessage'>
+
+export interface Setting {
+  plant?: Plant
+  /** SQLite in memory by default. */
+  storeOn?: ConstructorParameters<typeof Stage>[2]
+}
 
 export interface Verdict {
   graph: Graph
@@ -29,71 +39,99 @@ export interface Verdict {
   digest: string
 }
 
-export function simulate(seed: number, plant?: Plant): Promise<Verdict> {
-  return new Simulation(seed, plant).run()
+export function simulate(seed: number, setting: Setting = {}): Promise<Verdict> {
+  return new Simulation(seed, setting).run()
 }
 
 class Simulation {
   private readonly random: Random
   private readonly graph: Graph
   private readonly weather: Weather
+  private readonly network: Network
+  private readonly mishaps: Mishaps
   private readonly stage: Stage
+  private readonly fleet: Fleet
   private readonly world: World
   private readonly history: Verdict['history'] = []
-  private readonly problems: string[] = []
+  private readonly problems = new Set<string>()
   /** Of the nodes that have been added. */
   private readonly versions = new Map<Node, number>()
-  private readonly stalled = new Set<LocalHost>()
-  private hosts: LocalHost[] = []
   private events = 0
-  private mishapsLeft: number
-  /** Mishaps are timed by steps that did work, so that they strike while something is at stake. */
-  private stepsToMishap: number
 
-  constructor(seed: number, plant: Plant | undefined) {
+  constructor(seed: number, { plant, storeOn }: Setting) {
     const random = new Random(seed)
-    const planted = plant?.(() => this.stage)
+    const note = (event: string): void => this.note(event)
     this.random = random
     this.graph = randomGraph(random)
-    this.mishapsLeft = random.between(2, 8)
-    this.stepsToMishap = random.between(0, 8)
-    this.weather = new Weather(random, (fault) => this.note(fault))
-    this.stage = new Stage(STARTED_AT, {
-      delayMs: () => this.weather.delayMs(),
-      workedMs: () => this.weather.workedMs(),
-      wrapStore: (store) => this.weather.wrapStore(planted?.wrapStore?.(store) ?? store),
-      onMessage: (message, from) => {
-        if (message.type === 'step' && message.recordsRead + message.step.appends.length > 0) this.stepsToMishap--
-        planted?.onMessage?.(message, from)
-      },
+    this.weather = new Weather(random, note)
+    this.network = new Network(random, () => this.stage, note)
+    this.mishaps = new Mishaps(random, () => ({
+      stage: this.stage,
+      fleet: this.fleet,
+      nodes: () => [...this.versions.keys()],
+      upgrade: (node) => this.add(node, 'upgrade'),
+      note,
+    }))
+    this.stage = new Stage(STARTED_AT, this.conditions(plant), storeOn)
+    this.fleet = new Fleet(random, this.stage, this.network, note, (module, message) => {
+      if (!message.includes(STORE_FAULT)) this.problems.add(`Module ${module} failed. ${message}`)
     })
     const sleep = (ms: number): Promise<void> => new Promise((resolve) => this.stage.timeline.after(ms, resolve))
-    this.world = { idles: this.graph.idles, random, sleep, written: new Map() }
+    this.world = { idles: this.graph.idles, random, sleep, written: new Map(), sightings: [] }
   }
 
   async run(): Promise<Verdict> {
-    const { graph, stage, world, problems, history } = this
+    const { graph, stage, fleet, world, problems, history } = this
     let digest = ''
     try {
       const first = graph.nodes.filter((node) => !node.addedLater)
       await stage.add([...graph.givers.map((giver) => giverOf(giver, world)), ...first.map((node) => this.next(node))])
-      this.startHost()
+      for (let hosts = this.random.between(1, 4); hosts > 0; hosts--) fleet.join()
       for (const { atMs, act } of this.plan()) {
         await this.pass(STARTED_AT + atMs - stage.timeline.now)
         await act()
       }
       await this.drain()
-      const names = (await stage.session.view()).heads.map(({ stream }) => stream)
-      const streams = await readStreams(stage.client, names)
-      problems.push(...differences(graph, streams, world))
-      const stackless = JSON.stringify([...streams], (name, value) => (name === 'stack' ? undefined : value))
-      digest = createHash('sha256').update(stackless).digest('hex')
+      digest = await this.judge()
     } catch (error) {
-      problems.push(String((error as Error).stack))
+      problems.add(String((error as Error).stack))
     }
-    for (const host of [...this.hosts, ...this.stalled]) host.kill()
+    fleet.close()
     stage.close()
-    return { graph, problems, history, digest }
+    return { graph, problems: [...problems], history, digest }
+  }
+
+  private conditions(plant: Plant | undefined): Conditions {
+    const { weather, network, mishaps } = this
+    return {
+      delayMs: () => weather.delayMs(),
+      workedMs: () => weather.workedMs(),
+      wrapBackend: (backend, process) => network.wrap(backend, process),
+      wrapStore: (store, process) =>
+        weather.wrapStore(mishaps.watch(plant?.wrapStore?.(store, process) ?? store, process)),
+      onMessage(message, from, process) {
+        mishaps.saw(message, from.spec.name, process)
+        plant?.onMessage?.(message, from, process)
+      },
+      onLog: (message) => {
+        if (!EXPECTED_LOGS.some((text) => message.includes(text))) this.problems.add(`A host logged: ${message}`)
+      },
+    }
+  }
+
+  /** Gives the digest. */
+  private async judge(): Promise<string> {
+    const { graph, stage, world } = this
+    const { heads, modules } = await stage.session.view()
+    const streams = await readStreams(
+      stage.client,
+      heads.map(({ stream }) => stream),
+    )
+    const terminated = modules.filter((runtime) => runtime.terminated).map(({ name }) => name)
+    const sighted = await wrongSightings(graph, world.sightings, streams, stage.session.store)
+    for (const problem of [...differences(graph, streams, world, terminated), ...sighted]) this.problems.add(problem)
+    const stackless = JSON.stringify([...streams], (name, value) => (name === 'stack' ? undefined : value))
+    return createHash('sha256').update(stackless).digest('hex')
   }
 
   /** Writes from outside and additions, in the order of their times. */
@@ -117,80 +155,18 @@ class Simulation {
     return [...writes, ...additions].sort((a, b) => a.atMs - b.atMs)
   }
 
-  private async mishap(): Promise<void> {
-    const { random } = this
-    this.mishapsLeft--
-    this.stepsToMishap = random.between(1, 8)
-    await random.pick([
-      () => this.crash(),
-      () => this.crash(),
-      () => this.stall(),
-      () => this.restart(),
-      () => this.rescale(),
-      () => this.rescale(),
-      () => this.add(random.pick([...this.versions.keys()]), 'upgrade'),
-    ])()
-    await promisesSettled()
-  }
-
   private next(node: Node): ReturnType<typeof definitionOf> {
     this.versions.set(node, (this.versions.get(node) ?? 0) + 1)
     return definitionOf(node, this.versions.get(node)!, this.world)
   }
 
   private async add(node: Node, event: 'add' | 'upgrade'): Promise<void> {
-    this.note(`${event} ${node.name}`)
+    this.note(`${event}: ${node.name}`)
     await this.stage.add([this.next(node)])
   }
 
-  private async rescale(): Promise<void> {
-    const { name, work } = this.random.pick([...this.versions.keys()])
-    if (work.kind === 'sink') return
-    const instances = this.random.between(1, 4)
-    this.note(`rescale ${name} to ${instances}`)
-    await this.stage.client.scale(name, instances)
-  }
-
-  /** The next host may be on another machine, and then has to wait for the lease. */
-  private async crash(): Promise<void> {
-    const nearby = this.random.chance(0.85)
-    this.note(nearby ? 'crash' : 'crash on another machine')
-    for (const host of this.hosts.splice(0)) host.kill()
-    if (nearby) await this.stage.forgetHosts()
-    this.startHost()
-  }
-
-  /** It wakes, with its steps and commits under way, about when its successor takes over. Later it stops. */
-  private stall(): void {
-    const old = this.hosts.pop()!
-    const stallMs = LEASE_MS + this.random.between(-400, 700)
-    this.note(`stall for ${stallMs} ms`)
-    old.process.stall()
-    this.stalled.add(old)
-    this.stage.timeline.after(stallMs, () => {
-      this.stalled.delete(old)
-      this.hosts.unshift(old)
-      old.process.wake()
-      this.stage.timeline.after(this.random.between(0, LEASE_MS), () => old.process.dead || old.host?.stop())
-    })
-    this.startHost()
-  }
-
-  private restart(): void {
-    this.note('restart')
-    void this.hosts.at(-1)!.host?.stop()
-    this.startHost()
-  }
-
-  private startHost(): void {
-    const onFailure = (module: string, message: string): void => {
-      if (!message.includes(STORE_FAULT)) this.problems.push(`Module ${module} failed. ${message}`)
-    }
-    this.hosts.push(this.stage.startHost(onFailure))
-  }
-
   private async drain(): Promise<void> {
-    const { stage, graph } = this
+    const { stage, graph, mishaps } = this
     const { store } = stage.session
     const outside = graph.givers.filter(({ kind }) => kind === 'outside').map(({ output }) => output)
     await this.pass(this.random.between(0, 300))
@@ -199,17 +175,17 @@ class Simulation {
     for (;;) {
       await this.pass(LOOK_MS)
       const view = await store.view()
-      const behind = view.catalog.modules.filter((spec) => !hasCaughtUp(view, spec, view)).map(({ name }) => name)
-      const open = view.heads.filter((head) => !head.ended).map(({ stream }) => stream)
-      if (behind.length + open.length + this.stalled.size === 0) {
-        if (this.mishapsLeft === 0) return
+      refuseLostSlots(view)
+      const undone = [...undoneIn(view), ...(this.fleet.isSteady(view) ? [] : ['hosts still come and go'])]
+      if (undone.length === 0) {
+        if (mishaps.left === 0) return
         // What has ended must not end a second time.
-        this.mishapsLeft = 1
-        await this.mishap()
+        mishaps.left = 1
+        await mishaps.strike()
       }
-      this.weather.calm = view.now > stormEndsAt
+      this.weather.calm = this.network.calm = view.now > stormEndsAt
       if (view.now < stormEndsAt + DRAIN_MS_MAX) continue
-      this.problems.push(`It never got done. Modules behind: [${behind}]. Streams with no end: [${open}].`)
+      this.problems.add(`It never got done: ${undone.join(', ')}.`)
       return
     }
   }
@@ -217,15 +193,16 @@ class Simulation {
   private async pass(ms: number): Promise<void> {
     const { timeline } = this.stage
     const until = timeline.now + ms
-    // A host whose first call to the store has failed does not start.
-    if (this.hosts.at(-1)!.over) this.startHost()
-    await promisesSettled()
+    this.fleet.keepOne()
+    await timeline.settled()
     while (timeline.nextAt < until) {
       if (++this.events > EVENTS_MAX) throw new Error(`It was still busy after ${EVENTS_MAX} events.`)
       await timeline.step()
-      if (this.mishapsLeft > 0 && this.stepsToMishap <= 0 && this.random.chance(0.3)) await this.mishap()
+      if (!this.mishaps.due) continue
+      await this.mishaps.strike()
+      await timeline.settled()
     }
-    timeline.now = until
+    timeline.now = Math.max(timeline.now, until)
   }
 
   private note(event: string): void {

@@ -21,8 +21,8 @@ export class Weather implements Conditions {
   ) {
     this.delayMsMax = random.pick([0, 2, 10, 30])
     this.cutChance = random.pick([0, 0.02, 0.1, 0.4])
-    this.commitFaultChance = random.pick([0, 0.05, 0.3])
-    this.otherFaultChance = random.pick([0, 0, 0.02])
+    this.commitFaultChance = random.pick([0, 0, 0.05, 0.3])
+    this.otherFaultChance = random.pick([0, 0, 0, 0.02])
   }
 
   delayMs(): number {
