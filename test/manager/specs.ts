@@ -24,7 +24,7 @@ export function spec(
     inputs: inputs.map((each) => (typeof each === 'string' ? input(each) : each)),
     outputs,
     instances: 1,
-    definedInstances: 1,
+    definedSize: { instances: 1 },
     keeps: 'nothing',
     finite: inputs.length === 0,
     stateVersion: 1,

@@ -23,7 +23,7 @@ test('an upgrade takes the new code, and keeps the start, generation, pause and 
 })
 
 test("a definition's instance count wins over scale once it changes, or can no longer be scaled", () => {
-  expect(upgrade(module({ instances: 5 }), module({ instances: 2, definedInstances: 2 })).instances).toBe(2)
+  expect(upgrade(module({ instances: 5 }), module({ instances: 2, definedSize: { instances: 2 } })).instances).toBe(2)
   expect(
     upgrade(module({ instances: 5 }), module({ keeps: 'state', fixedBecause: 'it has state but no key' })).instances,
   ).toBe(1)

@@ -17,6 +17,7 @@ import { outsideContract } from './outside.js'
 import { placementContract } from './placement.js'
 import { producersContract } from './producers.js'
 import { racesContract } from './races.js'
+import { redrivesContract } from './redrives.js'
 import { stagingContract } from './staging.js'
 import { stateContract } from './state.js'
 import { trimmingContract } from './trimming.js'
@@ -63,6 +64,7 @@ export function storeContract(factory: BackendFactory): void {
   describe('outside writers', () => outsideContract(fresh))
   describe('trimming and tidying', () => trimmingContract(fresh))
   describe('garbage', () => garbageContract(fresh))
+  describe('bringing records back', () => redrivesContract(fresh))
   describe('state', () => stateContract(fresh))
   describe('hosts', () => hostsContract(fresh))
   describe('races and lost answers', () => racesContract(fresh))

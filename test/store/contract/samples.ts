@@ -25,7 +25,7 @@ export function moduleSpec(name: string, fields: Partial<ModuleSpec> = {}): Modu
     inputs: [],
     outputs: ['out'],
     instances: 1,
-    definedInstances: 1,
+    definedSize: { instances: 1 },
     keeps: 'state',
     migrates: false,
     needsTime: false,
