@@ -43,7 +43,7 @@ export async function playWorldCup(): Promise<Findings> {
   const model = simulateArrivals(arrivals, { ...RANGE, serviceMs: 10, slowMs: SLOW_MS })
   const simulated = {
     meanMs: 1000 * model.meanLatencySeconds,
-    p99Ms: 1000 * model.latencySeconds.p99,
+    p99Ms: 1000 * model.p99LatencySeconds,
     slowShare: model.slowShare,
     instanceSeconds: model.instanceSeconds,
     changes: model.changes,
