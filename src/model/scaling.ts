@@ -30,6 +30,8 @@ export interface Sample {
 export interface Situation {
   /** Of the last minute or so, oldest first. Never empty. */
   samples: readonly Sample[]
+  /** The hour or so before those, oldest first, in longer samples. A minute says little of records that take seconds. */
+  earlier?: readonly Sample[]
   /** The count that was last decided, whether or not all have started, and how long ago it changed. */
   instances: number
   changedMsAgo: number

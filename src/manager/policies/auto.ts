@@ -9,16 +9,22 @@ const GROW_ABOVE = 0.92
 const SHRINK_BELOW = 0.78
 /** Once a count has stood for a while the band widens, so a load that noise did not tip at once never is. */
 const SETTLED_MS = 12_000
+const SETTLED_RECORDS = 30
 const SETTLED_GROW_ABOVE = 0.96
 const SETTLED_SHRINK_BELOW = 0.7
 /** In standard errors. */
 const SURE = 3
+const LIKELY = 0.5
+const DOUBT_KEPT_MAX = 0.15
 /** The trend is followed for as long as it takes to notice, to decide and to start an instance. */
 const FORESIGHT_MS = 1500
 const CATCH_UP_MS = 3000
-const CATCH_UP_RECORDS = 4
+const CAUGHT_UP_MS = 300
+const CATCH_UP_RECORDS = 10
 /** A lull must last so long before instances go. */
 const LULL_MS = 2000
+const LULL_RECORDS = 8
+const LULL_MS_MAX = 45_000
 const GROW_AFTER_MS = 750
 
 /**
@@ -30,9 +36,10 @@ export function auto(situation: Situation): Decision {
   return restrained(wish(situation), situation)
 }
 
-function wish({ samples, instances, changedMsAgo, min }: Situation): Decision {
+function wish(situation: Situation): Decision {
+  const { samples, instances, changedMsAgo, min } = situation
   const { backlog } = samples.at(-1)!
-  const { rate, slope, service, shifting } = demandOf(samples)
+  const { rate, slope, service, shifting } = demandOf(situation)
   if (service === undefined) {
     const idle = backlog === 0 && changedMsAgo >= LULL_MS && rate.weight >= LULL_MS
     return idle ? { instances: min, reason: 'Nothing arrives.' } : { instances, reason: 'Nothing has finished yet.' }
@@ -42,13 +49,22 @@ function wish({ samples, instances, changedMsAgo, min }: Situation): Decision {
   const predicted = rate.mean + slope * (Math.min(rate.weight / 2, FORESIGHT_MS) + FORESIGHT_MS)
   const load = predicted * service.mean
   const error = Math.hypot(rate.error, service.error)
-  const loadLeast = load * Math.exp(-SURE * error)
+  const settled = changedMsAgo >= Math.max(SETTLED_MS, SETTLED_RECORDS * service.mean)
+  const loadLeast = load * Math.exp(-(settled ? SURE : LIKELY) * error)
+  // A count that stood through the doubt of its first seconds is not undone merely because the doubt has shrunk.
+  const firstError = Math.min(DOUBT_KEPT_MAX, Math.sqrt(rate.noise / (rate.mean * SETTLED_MS)))
+  const doubt = settled ? Math.max(error, firstError) : error
   // Even with no arrivals, a few might have come.
-  const loadMost = Math.max(load, (rate.noise * service.mean) / rate.weight) * Math.exp(SURE * error)
-  const steady = (load * (1 + Math.min(error, 1) / 2)) / UTILISATION
+  const loadMost = Math.max(load, (rate.noise * service.mean) / rate.weight) * Math.exp(SURE * doubt)
+  const steady = (load * (1 + Math.min(error, 0.5))) / UTILISATION
 
   const catchUpMs = Math.max(CATCH_UP_MS, CATCH_UP_RECORDS * service.mean)
-  const usual = usualBacklog(instances, load, rate.mean * rate.weight, rate.noise)
+  const usual = usualBacklog(
+    instances,
+    changedMsAgo < catchUpMs ? instances : load,
+    rate.mean * rate.weight,
+    rate.noise,
+  )
   const catchUp = (Math.max(0, backlog - usual) * service.mean) / catchUpMs
 
   const answer = (count: number): Decision => {
@@ -57,7 +73,6 @@ function wish({ samples, instances, changedMsAgo, min }: Situation): Decision {
     return { instances: count, reason: `${work} keep ${figure(load)} busy; backlog ${backlog}.` }
   }
 
-  const settled = changedMsAgo >= Math.max(SETTLED_MS, 2 * catchUpMs)
   const overloaded = loadLeast > instances * (settled ? SETTLED_GROW_ABOVE : GROW_ABOVE)
   // Twice the time is allowed, or the backlog that gathers while instances start would ask for more again.
   const behind = catchUp > 0 && load + catchUp / 2 > instances
@@ -66,12 +81,12 @@ function wish({ samples, instances, changedMsAgo, min }: Situation): Decision {
     return answer(Math.max(instances + 1, Math.ceil(Math.min(steady + catchUp, load + backlog))))
   }
 
-  const calm = Math.min(changedMsAgo, rate.weight) >= Math.max(LULL_MS, service.mean)
+  const lullMs = Math.max(LULL_MS, LULL_RECORDS * service.mean)
+  const calm = changedMsAgo >= Math.min(lullMs, 2 * LULL_MS_MAX) && rate.weight >= Math.min(lullMs, LULL_MS_MAX)
   const spare = loadMost < (instances - 1) * (settled ? SETTLED_SHRINK_BELOW : SHRINK_BELOW)
   const enough = Math.ceil(steady)
-  const caughtUp = catchUp * catchUpMs <= 0.1 * CATCH_UP_MS * Math.max(1, enough)
-  if (!(calm && spare && caughtUp)) return answer(instances)
-  return answer(Math.min(instances, load + catchUp < 1 ? Math.max(enough, Math.min(backlog, 1)) : enough))
+  const caughtUp = backlog <= Math.max(1, enough) * Math.max(2 * rate.noise, 2, CAUGHT_UP_MS / service.mean)
+  return answer(calm && spare && caughtUp ? Math.min(instances, enough) : instances)
 }
 
 /** The longest queue that chance builds at this load, in so many arrivals. */

@@ -1,4 +1,4 @@
-import type { Sample } from '../../model/scaling.js'
+import type { Sample, Situation } from '../../model/scaling.js'
 import { type Level, levelOf, type Series } from './level.js'
 
 /** What the samples say of the work that comes in. */
@@ -13,16 +13,20 @@ export interface Demand {
   shifting: boolean
 }
 
+/** History from before the last minute is used until it holds so many. */
+const ENOUGH_RECORDS = 2000
 const TREND_PART_MS = 1250
 const TREND_PARTS = 4
 /** Work is reported in lumps of up to a second, so a shorter silence says nothing. */
 const SILENCE_MS_MIN = 1500
 
-export function demandOf(samples: readonly Sample[]): Demand {
+export function demandOf({ samples, earlier = [] }: Situation): Demand {
   const arrivals: Series = { amounts: [], weights: [], kind: 'counts' }
   const work: Series = { amounts: [], weights: [], kind: 'durations' }
-  for (let at = samples.length - 1; at >= 0; at--) {
-    const { ms, arrived, finished, busyMs } = samples[at]!
+  let records = 0
+  for (let at = samples.length - 1; at >= (records < ENOUGH_RECORDS ? -earlier.length : 0); at--) {
+    const { ms, arrived, finished, busyMs } = at >= 0 ? samples[at]! : earlier.at(at)!
+    records += finished
     if (ms > 0) {
       arrivals.amounts.push(arrived)
       arrivals.weights.push(ms)

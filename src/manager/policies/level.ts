@@ -20,13 +20,17 @@ export interface Level {
 }
 
 /** In standard errors. High, since hundreds of places are tried, hundreds of times a minute. */
-const SHIFT_ERRORS = 4.5
+const SHIFT_ERRORS = 5
 const SHIFT_SHARE_MIN = 0.06
 /** So many of the largest jumps are taken for steps and bursts, not for noise, which is then scaled back up. */
 const JUMPS_SHARE = 0.04
 const JUMPS_CORRECTION = 1.3
 /** Until the series shows otherwise, its noise is taken to be 1. That belief weighs as much as so many points. */
 const PRIOR_POINTS = 6
+/** With fewer events than this to a point, neighbours differ too coarsely to show that the noise is less. */
+const SPARSE_EVENTS = 2
+/** One or two odd records are no shift in how long records take. */
+const SHIFT_RECORDS_MIN = 5
 
 /** The mean since the last shift that noise does not explain: long, and so exact, only while the series is steady. */
 export function levelOf(series: Series): Level {
@@ -58,6 +62,7 @@ function shiftIn({ amounts, weights, kind }: Series, points: number, noise: numb
     const [farAmount, farWeight] = [amount - nearAmount, weight - nearWeight]
     const [near, far] = [nearAmount / nearWeight, farAmount / farWeight]
     if (Math.abs(near - far) <= SHIFT_SHARE_MIN * mean) continue
+    if (kind === 'durations' && nearWeight < SHIFT_RECORDS_MIN) continue
     // The likelihood ratio, which unlike a difference of means is not fooled by a few rare events.
     const score =
       kind === 'counts'
@@ -86,5 +91,10 @@ function noiseOf({ amounts, weights, kind }: Series): number {
   const sorted = jumps.subarray(0, count).sort()
   let sum = 0
   for (let at = 0; at < kept; at++) sum += sorted[at]!
-  return (sum * JUMPS_CORRECTION + PRIOR_POINTS) / (kept + PRIOR_POINTS)
+  const noise = (sum * JUMPS_CORRECTION + PRIOR_POINTS) / (kept + PRIOR_POINTS)
+  const weight = sumOf(weights, weights.length)
+  // Between single records the differences understate it.
+  if (kind === 'durations') return noise * (1 + (0.5 * weights.length) / weight)
+  const events = (sumOf(amounts, amounts.length) / weight) * weights[0]!
+  return Math.max(noise, Math.min(1, (SPARSE_EVENTS / events) ** 2))
 }

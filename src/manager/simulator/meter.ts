@@ -1,17 +1,14 @@
-import type { Latency, Sample } from '../../model/scaling.js'
+import type { Latency } from '../../model/scaling.js'
+import { type History, NO_HISTORY, withSample } from '../policies/history.js'
 import type { Step } from './pool.js'
 import { type Random, seeded } from './random.js'
 
-const HISTORY_MS = 60_000
-const SAMPLES_MIN = 8
-const SAMPLES_MAX = 1000
 const LATENCIES_MAX = 256
 
 /** Measures a simulated module as the engine does a real one: work is known only once it has committed. */
 export class Meter {
   backlog = 0
-  private samples: Sample[] = []
-  private readonly kept: number
+  private history = NO_HISTORY
   private readonly random: Random
   private since = 0
   private arrived = 0
@@ -20,8 +17,10 @@ export class Meter {
   /** A fair sample of the interval's. */
   private latencies: number[] = []
 
-  constructor(intervalMs: number, seed: number) {
-    this.kept = intervalMs === 0 ? 1 : Math.min(SAMPLES_MAX, Math.max(SAMPLES_MIN, Math.ceil(HISTORY_MS / intervalMs)))
+  constructor(
+    private readonly remembers: boolean,
+    seed: number,
+  ) {
     this.random = seeded(seed, 2)
   }
 
@@ -39,17 +38,17 @@ export class Meter {
     }
   }
 
-  /** Ends an interval. The list that it returns is never changed. */
-  sample(now: number, instances: number): readonly Sample[] {
+  /** Ends an interval. */
+  sample(now: number, instances: number): History {
     const { arrived, finished, backlog, busyMs } = this
     const latency = latencyOf(this.latencies)
     const ms = now - this.since
-    this.samples = this.samples.slice(this.samples.length < this.kept ? 0 : 1)
-    this.samples.push({ at: now, ms, instances, arrived, finished, backlog, busyMs, heldMs: 0, latency, hottest: 0 })
+    const sample = { at: now, ms, instances, arrived, finished, backlog, busyMs, heldMs: 0, latency, hottest: 0 }
+    this.history = this.remembers ? withSample(this.history, sample) : { samples: [sample], earlier: [] }
     this.since = now
     this.arrived = this.finished = this.busyMs = 0
     if (finished > 0) this.latencies = []
-    return this.samples
+    return this.history
   }
 }
 

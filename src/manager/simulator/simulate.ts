@@ -22,7 +22,7 @@ export function simulateArrivals(
 export function simulate(load: Load, setting: Setting): Outcome {
   refuseUnbounded(load, setting)
   const { policy, min, max, intervalMs } = setting
-  const meter = new Meter(intervalMs, setting.seed)
+  const meter = new Meter(intervalMs > 0, setting.seed)
   // A span of the timeline holds some twenty records, so that a sparse load is not drawn as noise.
   const tally = new Tally(
     setting.slowMs,
@@ -38,8 +38,15 @@ export function simulate(load: Load, setting: Setting): Outcome {
   let [now, changedAt, intervals] = [0, 0, 0]
 
   const control = (): void => {
-    const samples = meter.sample(now, pool.atWork)
-    const decision = decide(policy, { samples, instances: pool.wanted, changedMsAgo: now - changedAt, min, max })
+    const { samples, earlier } = meter.sample(now, pool.atWork)
+    const decision = decide(policy, {
+      samples,
+      earlier,
+      instances: pool.wanted,
+      changedMsAgo: now - changedAt,
+      min,
+      max,
+    })
     if (decision.instances === pool.wanted) return
     if (decision.instances > bounds.instances) {
       throw new UsageError(`The policy asked for over ${bounds.instances} instances. Give a maximum of at most that.`)
