@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto'
-import type { Backend, NewItem } from '../backend.js'
+import type { Backend, Blob, NewItem } from '../backend.js'
 
 /** Loose blobs are deleted once their owner has been silent for so long, and are trusted for half of that. */
 export const ABANDONED_MS = 24 * 60 * 60 * 1000
 
 /** The bodies of one change that are too large for its commit. They are sent once, however often it is worked out. */
 export class Uploads {
-  /** One body may be given to several items, and each needs a blob of its own. */
-  private readonly blobs = new Map<Uint8Array, string[]>()
+  private blobs: Blob[] = []
   private sentAt = Number.POSITIVE_INFINITY
   readonly ids: string[] = []
 
@@ -18,9 +17,17 @@ export class Uploads {
 
   /** The items as a commit can carry them, or undefined if that took an upload, in which time has passed. */
   async slim(items: NewItem[], now: number): Promise<NewItem[] | undefined> {
-    if (now - this.sentAt > ABANDONED_MS / 2) this.blobs.clear()
-    const left = new Map([...this.blobs].map(([body, ids]) => [body, [...ids]]))
-    const slim = items.map((item) => ({ ...item, body: left.get(item.body as Uint8Array)?.pop() ?? item.body }))
+    if (now - this.sentAt > ABANDONED_MS / 2) this.blobs = []
+    // Each blob goes to one item. A body that the change itself makes is a new object each time.
+    const left = [...this.blobs]
+    const slim = items.map((item) => {
+      const { body } = item
+      const isSame = ({ bytes }: Blob): boolean =>
+        bytes === body ||
+        (typeof body !== 'string' && bytes.length === body.length && Buffer.compare(bytes, body) === 0)
+      const index = left.findIndex(isSame)
+      return index < 0 ? item : { ...item, body: left.splice(index, 1)[0]!.id }
+    })
     const inline = slim.flatMap(({ body }) => (typeof body === 'string' ? [] : [body]))
     let room = this.backend.inlineBytesMax
     const large = inline
@@ -33,7 +40,7 @@ export class Uploads {
     const blobs = large.map((bytes) => ({ id: randomUUID(), bytes }))
     for (const { id } of blobs) this.ids.push(id)
     await this.backend.upload(this.owner, blobs)
-    for (const { id, bytes } of blobs) this.blobs.set(bytes, [...(this.blobs.get(bytes) ?? []), id])
+    this.blobs = [...this.blobs, ...blobs]
     this.sentAt = now
     return undefined
   }
