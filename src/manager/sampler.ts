@@ -6,8 +6,8 @@ import { lowestPosition, positionOf } from '../model/progress.js'
 import type { Sample } from '../model/scaling.js'
 import { SLOT_COUNT, type Slot } from '../model/slots.js'
 import type { Progress } from '../model/step.js'
+import { type History, NO_HISTORY, withSample } from './policies/history.js'
 
-const HISTORY_MS = 60_000
 const LOAD_MS = 5000
 /** With fewer, the busiest key is so by chance. */
 const KEYED_RECORDS_MIN = 50
@@ -34,8 +34,12 @@ interface Totals {
 
 /** Turns glances at one module into the samples that policies are given. */
 export class Sampler {
-  samples: Sample[] = []
+  history: History = NO_HISTORY
   private last: Totals | undefined
+
+  get samples(): readonly Sample[] {
+    return this.history.samples
+  }
 
   note(glance: Glance): void {
     const { last } = this
@@ -59,14 +63,14 @@ export class Sampler {
       latency: report?.latencies ? latencyOf(report.latencies) : null,
       hottest: hottestOf(report),
     }
-    this.samples = [...this.samples.filter(({ at }) => at > totals.at - HISTORY_MS), sample]
+    this.history = withSample(this.history, sample)
   }
 
   /** Of the last few seconds. */
   get load(): Load | undefined {
     const latest = this.samples.at(-1)
     if (latest === undefined) return undefined
-    const sum = (samples: Sample[], part: (sample: Sample) => number): number =>
+    const sum = (samples: readonly Sample[], part: (sample: Sample) => number): number =>
       samples.reduce((total, each) => total + part(each), 0)
     const recent = this.samples.filter(({ at }) => at > latest.at - LOAD_MS)
     const worked = sum(recent, ({ busyMs }) => busyMs) > 0 ? recent : this.samples

@@ -35,6 +35,7 @@ export interface Store {
 
   /**
    * Entries from `seq` on, until their `weightOf` reaches `bytesMax`: at least one, if there is one.
+   * It may stop at the head of this object's latest view, and know nothing of a later reset.
    * Fails if that one has been trimmed. None if `clears` is given, and is not how often the stream has been cleared.
    */
   read(stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]>

@@ -53,7 +53,7 @@ export class Helm {
       return
     }
     const situation: Situation = {
-      samples,
+      ...this.sampler.history,
       instances: countOf({ spec, runtime }, view.hosts),
       changedMsAgo: view.now - (runtime.placement?.decision?.at ?? this.since),
       min: spec.instances,

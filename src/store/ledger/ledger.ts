@@ -13,6 +13,7 @@ import { Uploads } from './uploads.js'
 const TURN_MS = 500
 const TURN_MS_MAX = 8000
 const TURN_WAIT_MS_MAX = 32
+const SILENCE_MS_MAX = 3000
 const RECEIPT_LIFE_MS = 10 * 60_000
 
 type Work<Result> = (draft: Draft) => Result | Promise<Result>
@@ -25,6 +26,7 @@ export class Ledger {
   readonly news: News
   private readonly writer = randomUUID()
   private queue: Promise<unknown> = Promise.resolve()
+  private confirmedAt = Number.NEGATIVE_INFINITY
   private commits = 0
   private hasTurn = false
   /** Blobs that no commit has taken, unless one is still on its way. The next that lands rules that out. */
@@ -45,12 +47,16 @@ export class Ledger {
 
   /** Brings the replica up to date. */
   async look(turnMs?: number): Promise<void> {
-    const [since, askedAt] = [this.replica.revision, this.clock.elapsed()]
-    const look = await this.backend.look(since, turnMs === undefined ? undefined : { writer: this.writer, ms: turnMs })
+    const [known, askedAt, inDoubt] = [this.replica.revision, this.clock.elapsed(), this.inDoubt]
+    const turn = turnMs === undefined ? undefined : { writer: this.writer, ms: turnMs }
+    const look = await this.reach(this.backend.look(inDoubt ? 0 : known, turn))
+    // If the replica has moved meanwhile, this answer may be older than it.
+    if (!inDoubt || this.replica.revision === known) this.confirmedAt = this.clock.elapsed()
+    if (inDoubt && this.replica.revision === known) this.replica.replace(look)
     if (turnMs !== undefined) this.hasTurn = look.hasTurn && turnMs > 0
     this.time.heard(look.now, askedAt)
-    this.replica.apply(since, look)
-    if (look.revision < since) this.news.rewind(look.revision)
+    this.replica.apply(known, look)
+    if (look.revision < known) this.news.rewind(look.revision)
     else this.news.hear(look.revision)
   }
 
@@ -60,6 +66,23 @@ export class Ledger {
     const done = this.queue.then(() => this.settle(work, call))
     this.queue = done.catch(() => {})
     return done
+  }
+
+  /**
+   * A standby that takes over may lack the last commits, and give their revisions to others. That takes some seconds,
+   * so after a failure or a silence the replica is read anew.
+   */
+  private get inDoubt(): boolean {
+    return this.backend.remote && this.clock.elapsed() - this.confirmedAt > SILENCE_MS_MAX
+  }
+
+  private async reach<Result>(call: Promise<Result>): Promise<Result> {
+    try {
+      return await call
+    } catch (error) {
+      if (error instanceof Unreachable) this.confirmedAt = Number.NEGATIVE_INFINITY
+      throw error
+    }
   }
 
   private async settle<Result>(work: Work<Result>, call: Call): Promise<Result> {
@@ -74,7 +97,7 @@ export class Ledger {
       return sent.has(landed) ? sent.get(landed)! : work(draft)
     }
     try {
-      for (let lost = 0, mustLook = !this.time.known; ; ) {
+      for (let lost = 0, mustLook = !this.time.known || this.inDoubt; ; ) {
         if (mustLook || (!this.hasTurn && this.news.heard > this.replica.revision)) {
           await call(() => (lost > 0 ? this.takeTurn(lost) : this.look()))
           fresh = true
@@ -140,9 +163,10 @@ export class Ledger {
     const { replica, time } = this
     const sentAt = time.now()
     return this.news.during(commit.revision, async () => {
-      const landed = await call(() => this.backend.commit(commit))
+      const landed = await call(() => this.reach(this.backend.commit(commit)))
       this.hasTurn = false
       if (landed) {
+        if (!this.inDoubt) this.confirmedAt = this.clock.elapsed()
         replica.apply(commit.revision - 1, { ...commit, whole: false })
         return true
       }

@@ -58,6 +58,11 @@ export class Replica extends Rows {
     this.revision = revision
   }
 
+  replace({ revision, rows }: Pick<Look, 'revision' | 'rows'>): void {
+    this.revision = -1
+    this.apply(-1, { revision, whole: true, rows })
+  }
+
   /** One that later changes leave alone. */
   copy(): Replica {
     const copy = new Replica()

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { systemClock } from '../../../dist/model/clock.js'
 import { Unreachable } from '../../../dist/model/errors.js'
 import type { Commit } from '../../../dist/store/backend.js'
-import { commit, contentsOf, headOf, start, write } from './actions.js'
+import { change, commit, contentsOf, headOf, start, write } from './actions.js'
 import type { Fresh, Meddling } from './contract.js'
 import { bytes, hostReport, laterBy, moduleSpec, records, step } from './samples.js'
 
@@ -29,6 +29,36 @@ export function racesContract(fresh: Fresh): void {
     const result = await writer.write({ writer: 'w', stream: 'out', batches: [{ count: 1, batch: 0 }] })
     expect(result).toEqual({ offset: lands ? 0 : 5, count: 1, repeated: false })
     expect(await contentsOf(store)).toEqual(lands ? ['x', 'other'] : ['other', 'x'])
+  })
+
+  test('a standby that lacks the last commits takes over, and nothing is built on those', async () => {
+    const [first, standby] = [await fresh(), await fresh()]
+    const second = await standby.openBackend()
+    let phase = 'before'
+    const store = await first.open((real) => {
+      const now = () => (phase === 'before' ? real : second)
+      const look = async (...args: Parameters<typeof real.look>) => {
+        if (phase === 'during') throw new Unreachable('The primary is gone.')
+        return now().look(...args)
+      }
+      return { remote: true, look, commit: (each) => now().commit(each) }
+    })
+    await write(store, 'lost', ['x'])
+    phase = 'during'
+    await expect(store.view()).rejects.toThrow(Unreachable)
+    for (const stream of ['kept', 'later']) await write(standby.store, stream, ['x'])
+    phase = 'after'
+    await write(store, 'kept', ['y'])
+    expect((await store.view()).heads.map(({ stream }) => stream)).toEqual(['kept', 'later'])
+    expect(await contentsOf(standby.store, 'kept')).toEqual(['x', 'y'])
+  })
+
+  test('a change is committed though what it makes itself is too large to go with it', async () => {
+    const store = await (await fresh()).open(() => ({ inlineBytesMax: 0 }))
+    await write(store, 'out', ['same', 'same'])
+    await change(store, { clear: ['out'] })
+    await write(store, 'out', ['same', 'same'])
+    expect(await contentsOf(store)).toEqual(['same', 'same'])
   })
 
   test('a write that was held up on its way, and lands after it was worked out again, lands once', async () => {
