@@ -76,6 +76,7 @@ export function plotSweep(
     lines: [points],
     least: Math.min(...points.map(([, y]) => y)),
   })
+  const least = Math.min(...trials.map(({ outcome }) => outcome.instanceSeconds))
   const verdict = goal?.best ? `The cheapest size that meets the goal is ${goal.best.buffer}` : 'No size meets the goal'
   return svgOf({
     title,
@@ -91,7 +92,12 @@ export function plotSweep(
         limit: goal && { y: goal.waitMs / 1000 / unit.seconds, label: `goal: ${time(goal.waitMs / 1000)}` },
       },
       { title: 'Utilisation (%)', colour: BLUE, style: 'dots', ...close(line((each) => each.utilisation * 100)) },
-      { title: 'Mean instances', colour: GREEN, style: 'dots', ...close(line((each) => each.meanInstances)) },
+      {
+        title: 'Instance-seconds, over the least (%)',
+        colour: GREEN,
+        style: 'dots',
+        lines: [line((each) => (each.instanceSeconds / least - 1) * 100)],
+      },
     ],
   })
 }

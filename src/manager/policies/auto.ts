@@ -12,15 +12,15 @@ const SETTLED_MS = 12_000
 const SETTLED_RECORDS = 30
 const SETTLED_GROW_ABOVE = 0.96
 const SETTLED_SHRINK_BELOW = 0.7
-/** In standard errors. */
+/** In standard errors. Until a count has settled, it grows on what is merely likely. */
 const SURE = 3
 const LIKELY = 0.5
 const DOUBT_KEPT_MAX = 0.15
 /** The trend is followed for as long as it takes to notice, to decide and to start an instance. */
 const FORESIGHT_MS = 1500
+/** A backlog is to be cleared in so long, or in the time of several records if that is longer. */
 const CATCH_UP_MS = 3000
 const CAUGHT_UP_MS = 300
-const CATCH_UP_RECORDS = 10
 /** A lull must last so long before instances go. */
 const LULL_MS = 2000
 const LULL_RECORDS = 8
@@ -58,13 +58,9 @@ function wish(situation: Situation): Decision {
   const loadMost = Math.max(load, (rate.noise * service.mean) / rate.weight) * Math.exp(SURE * doubt)
   const steady = (load * (1 + Math.min(error, 0.5))) / UTILISATION
 
-  const catchUpMs = Math.max(CATCH_UP_MS, CATCH_UP_RECORDS * service.mean)
-  const usual = usualBacklog(
-    instances,
-    changedMsAgo < catchUpMs ? instances : load,
-    rate.mean * rate.weight,
-    rate.noise,
-  )
+  const catchUpMs = Math.max(CATCH_UP_MS, Math.min(10 * service.mean, 3 * (service.mean + CATCH_UP_MS)))
+  // A queue that was usual before the last change is given time to go.
+  const usual = usualBacklog(instances, settled ? load : 2 * load, rate.mean * rate.weight, rate.noise)
   const catchUp = (Math.max(0, backlog - usual) * service.mean) / catchUpMs
 
   const answer = (count: number): Decision => {
@@ -78,7 +74,7 @@ function wish(situation: Situation): Decision {
   const behind = catchUp > 0 && load + catchUp / 2 > instances
   if (overloaded || behind) {
     if (shifting || changedMsAgo < GROW_AFTER_MS) return answer(instances)
-    return answer(Math.max(instances + 1, Math.ceil(Math.min(steady + catchUp, load + backlog))))
+    return answer(Math.max(instances + 1, Math.ceil(steady + catchUp)))
   }
 
   const lullMs = Math.max(LULL_MS, LULL_RECORDS * service.mean)

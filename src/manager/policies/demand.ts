@@ -17,16 +17,23 @@ export interface Demand {
 const ENOUGH_RECORDS = 2000
 const TREND_PART_MS = 1250
 const TREND_PARTS = 4
+/** The whole rise, in standard errors. */
+const TREND_ERRORS = 4
 /** Work is reported in lumps of up to a second, so a shorter silence says nothing. */
 const SILENCE_MS_MIN = 1500
 
-export function demandOf({ samples, earlier = [] }: Situation): Demand {
-  const arrivals: Series = { amounts: [], weights: [], kind: 'counts' }
-  const work: Series = { amounts: [], weights: [], kind: 'durations' }
-  let records = 0
+export function demandOf({ samples, earlier = [], changedMsAgo }: Situation): Demand {
+  const arrivals: Series = { amounts: [], weights: [], kind: 'counts', sinceChange: 0 }
+  const work: Series = { amounts: [], weights: [], kind: 'durations', sinceChange: 0 }
+  let [records, ageMs] = [0, 0]
   for (let at = samples.length - 1; at >= (records < ENOUGH_RECORDS ? -earlier.length : 0); at--) {
     const { ms, arrived, finished, busyMs } = at >= 0 ? samples[at]! : earlier.at(at)!
     records += finished
+    if (ageMs < changedMsAgo) {
+      arrivals.sinceChange++
+      if (finished > 0) work.sinceChange++
+    }
+    ageMs += ms
     if (ms > 0) {
       arrivals.amounts.push(arrived)
       arrivals.weights.push(ms)
@@ -55,6 +62,7 @@ function silenceOf(samples: readonly Sample[]): Demand['service'] {
 /** The least rise between the last few seconds' parts. A step lifts at most two of three, so it is no trend. */
 function slopeOf({ amounts, weights }: Series, noise: number): number {
   let [at, slope, later, laterMs] = [0, Number.POSITIVE_INFINITY, 0, 0]
+  let [newest, newestError] = [0, 0]
   for (let part = 0; part < TREND_PARTS; part++) {
     let [count, ms] = [0, 0]
     for (; at < amounts.length && ms < TREND_PART_MS; at++) {
@@ -63,9 +71,10 @@ function slopeOf({ amounts, weights }: Series, noise: number): number {
     }
     if (ms === 0) return 0
     const error = Math.sqrt(2 * noise * (count + 1)) / ms
-    if (part > 0) slope = Math.min(slope, (later - count / ms - error / 2) / ((ms + laterMs) / 2))
+    if (part === 0) [newest, newestError] = [count / ms, error]
+    else slope = Math.min(slope, (later - count / ms - error / 2) / ((ms + laterMs) / 2))
     later = count / ms
     laterMs = ms
   }
-  return Math.max(0, slope)
+  return newest - later > TREND_ERRORS * newestError ? Math.max(0, slope) : 0
 }

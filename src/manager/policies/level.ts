@@ -6,6 +6,8 @@ export interface Series {
   weights: number[]
   /** A count's variance grows with its mean, and a duration's with the square of its mean. */
   kind: 'counts' | 'durations'
+  /** How many points are newer than the last change of count. */
+  sinceChange: number
 }
 
 export interface Level {
@@ -21,6 +23,8 @@ export interface Level {
 
 /** In standard errors. High, since hundreds of places are tried, hundreds of times a minute. */
 const SHIFT_ERRORS = 5
+/** A shift that may have been acted on needs less, or one at the limit would come and go, and the count with it. */
+const OLD_SHIFT_ERRORS = 3.75
 const SHIFT_SHARE_MIN = 0.06
 /** So many of the largest jumps are taken for steps and bursts, not for noise, which is then scaled back up. */
 const JUMPS_SHARE = 0.04
@@ -29,8 +33,8 @@ const JUMPS_CORRECTION = 1.3
 const PRIOR_POINTS = 6
 /** With fewer events than this to a point, neighbours differ too coarsely to show that the noise is less. */
 const SPARSE_EVENTS = 2
-/** One or two odd records are no shift in how long records take. */
-const SHIFT_RECORDS_MIN = 5
+/** A few odd records, or a few that come together, are no shift. */
+const SHIFT_RECORDS_MIN = 8
 
 /** The mean since the last shift that noise does not explain: long, and so exact, only while the series is steady. */
 export function levelOf(series: Series): Level {
@@ -52,23 +56,24 @@ function sumOf(values: number[], count: number): number {
 }
 
 /** How many of the first points lie on the near side of the clearest shift among them. 0 if there is none. */
-function shiftIn({ amounts, weights, kind }: Series, points: number, noise: number): number {
+function shiftIn({ amounts, weights, kind, sinceChange }: Series, points: number, noise: number): number {
   const [amount, weight] = [sumOf(amounts, points), sumOf(weights, points)]
   const mean = amount / weight
-  let [best, bestScore, nearAmount, nearWeight] = [0, SHIFT_ERRORS ** 2 * noise, 0, 0]
+  let [best, bestScore, nearAmount, nearWeight] = [0, 0, 0, 0]
   for (let at = 1; at < points; at++) {
     nearAmount += amounts[at - 1]!
     nearWeight += weights[at - 1]!
     const [farAmount, farWeight] = [amount - nearAmount, weight - nearWeight]
     const [near, far] = [nearAmount / nearWeight, farAmount / farWeight]
     if (Math.abs(near - far) <= SHIFT_SHARE_MIN * mean) continue
-    if (kind === 'durations' && nearWeight < SHIFT_RECORDS_MIN) continue
+    if ((kind === 'durations' ? nearWeight : Math.max(near, far) * nearWeight) < SHIFT_RECORDS_MIN) continue
     // The likelihood ratio, which unlike a difference of means is not fooled by a few rare events.
     const score =
       kind === 'counts'
         ? 2 * (timesLog(nearAmount, near / mean) + timesLog(farAmount, far / mean))
         : -2 * (timesLog(nearWeight, near / mean) + timesLog(farWeight, far / mean))
-    if (score > bestScore) [best, bestScore] = [at, score]
+    const errors = at > sinceChange ? OLD_SHIFT_ERRORS : SHIFT_ERRORS
+    if (score > bestScore && score > errors ** 2 * noise) [best, bestScore] = [at, score]
   }
   return best
 }

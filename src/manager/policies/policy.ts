@@ -33,7 +33,7 @@ export function decide(policy: Policy, situation: Situation): Decision {
     throw new UsageError('The scaling policy returned a promise. It must answer at once: take "async" off it.')
   }
   if (typeof instances !== 'number' || Number.isNaN(instances)) {
-    const given = instances === answer ? shown(answer) : `an object whose "instances" is ${shown(instances)}`
+    const given = Object.is(instances, answer) ? shown(answer) : `an object whose "instances" is ${shown(instances)}`
     throw new UsageError(`The scaling policy returned ${given}. It must return a number, or { instances, reason }.`)
   }
   if (reason !== undefined && typeof reason !== 'string') {

@@ -10,7 +10,7 @@ const HOT_WINDOW_RECORDS = 100
 const OTHERS_UTILISATION = 0.8
 
 /** Keeps a wish from growing a module that is held by its output, or past what its busiest key leaves to do. */
-export function restrained(wish: Decision, { samples, instances, changedMsAgo }: Situation): Decision {
+export function restrained(wish: Decision, { samples, instances, changedMsAgo, max }: Situation): Decision {
   if (wish.instances > instances) {
     const held = heldShare(samples)
     if (held > HELD_SHARE_MAX) return { instances, reason: `It waits on a full output ${percent(held)} of the time.` }
@@ -18,7 +18,7 @@ export function restrained(wish: Decision, { samples, instances, changedMsAgo }:
   const { share, surely } = hottestShare(samples)
   if (surely <= 0) return wish
   const useful = 1 + Math.ceil((1 - surely) / surely / OTHERS_UTILISATION)
-  if (wish.instances <= useful) return wish
+  if (Math.min(wish.instances, max) <= useful) return wish
   // One spare is tolerated, or a share on the border between two counts would swing between them.
   const shrinks = instances > useful + 1 && changedMsAgo >= HOT_WINDOW_MS
   return {

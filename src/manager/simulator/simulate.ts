@@ -23,11 +23,7 @@ export function simulate(load: Load, setting: Setting): Outcome {
   refuseUnbounded(load, setting)
   const { policy, min, max, intervalMs } = setting
   const meter = new Meter(intervalMs > 0, setting.seed)
-  // A span of the timeline holds some twenty records, so that a sparse load is not drawn as noise.
-  const tally = new Tally(
-    setting.slowMs,
-    Math.max(load.ms / 512, Math.min(load.ms / 32, (20 * load.ms) / load.records), 1),
-  )
+  const tally = new Tally(setting.slowMs, spanMsFor(load))
   const pool = new Pool(setting, {
     began: (arrivedAt, waitMs) => tally.began(arrivedAt, waitMs),
     committed(step, now) {
@@ -87,6 +83,12 @@ export function simulate(load: Load, setting: Setting): Outcome {
   return tally.outcome(now)
 }
 
+/** A span of the timeline holds some twenty records, so that a sparse load is not drawn as noise. */
+function spanMsFor({ records, ms }: Load): number {
+  const least = Math.max(ms / 512, Math.min(ms / 32, (20 * ms) / records), 1)
+  return 1000 * 2 ** Math.ceil(Math.log2(least / 1000))
+}
+
 function cannotKeepUp(): UsageError {
   return new UsageError('The instances fall too far behind this load to simulate it. Allow more, or lighten the load.')
 }
@@ -98,14 +100,18 @@ function refuseUnbounded({ records, ms }: Load, { min, max, intervalMs, serviceM
   if (records < 1) throw new UsageError('The load has no records. Take a longer part of it, or scale it up.')
   if (records > bounds.records) {
     throw new UsageError(
-      `The load has ${records} records, and at most ${bounds.records} are simulated. Take a part of it, or scale it down.`,
+      `The load has ${grouped(records)} records, and at most ${grouped(bounds.records)} are simulated. Take a part of it, or scale it down.`,
     )
   }
   const intervals = Math.ceil(Math.max(ms, (records * serviceMs) / Math.min(max, bounds.instances)) / intervalMs)
   if (min < max && intervalMs > 0 && intervals > bounds.intervals) {
     throw new UsageError(
-      `The run would last ${intervals} control intervals, and at most ${bounds.intervals} are simulated. ` +
+      `The run would last ${grouped(intervals)} control intervals, and at most ${grouped(bounds.intervals)} are simulated. ` +
         'Take a part of the load, or a longer interval.',
     )
   }
+}
+
+function grouped(count: number): string {
+  return count.toLocaleString('en')
 }

@@ -17,9 +17,12 @@ export function sweep(load: Load, setting: Setting, sizes: readonly number[]): T
   }))
 }
 
-/** The trial with the fewest instance-seconds whose mean wait is at most `waitMs`. */
+/** Costs this near differ only by rounding. */
+const TIE = 1e-6
+
+/** The trial with the fewest instance-seconds whose mean wait is at most `waitMs`. A tie goes to the earlier. */
 export function cheapest(trials: readonly Trial[], waitMs: number): Trial | undefined {
-  return trials
-    .filter(({ outcome }) => outcome.meanWaitSeconds * 1000 <= waitMs)
-    .sort((a, b) => a.outcome.instanceSeconds - b.outcome.instanceSeconds)[0]
+  const meeting = trials.filter(({ outcome }) => outcome.meanWaitSeconds * 1000 <= waitMs)
+  const least = Math.min(...meeting.map(({ outcome }) => outcome.instanceSeconds))
+  return meeting.find(({ outcome }) => outcome.instanceSeconds <= least * (1 + TIE))
 }
