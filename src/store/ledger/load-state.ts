@@ -9,7 +9,7 @@ import { chainName } from './tables.js'
 
 interface Layout {
   mark: StateMark
-  snapshots: { slot: Slot; stateVersion: number; range: Range }[]
+  snapshots: { slot: Slot; stateVersion: number; range: Range; part: (number | undefined)[] }[]
   /** `starts` has the first delta that each slot needs. */
   chains: { range: Range; starts: Record<Slot, number> }[]
 }
@@ -25,9 +25,9 @@ export function layoutOf(rows: Rows, module: string, slots: readonly Slot[], sin
   const snapshots = slots
     .toSorted((a, b) => a - b)
     .flatMap((slot) => {
-      const [place = -1, chunks = 0, stateVersion = 0] = state.snapshots[slot] ?? []
+      const [place = -1, chunks = 0, stateVersion = 0, ...part] = state.snapshots[slot] ?? []
       return place >= next && (since || chunks > 0)
-        ? { slot, stateVersion, range: shelves.snapshots(state, place, chunks) }
+        ? { slot, stateVersion, range: shelves.snapshots(state, place, chunks), part }
         : []
     })
   const mark: StateMark = { next: state.next, ends: {} }
@@ -48,10 +48,16 @@ export function layoutOf(rows: Rows, module: string, slots: readonly Slot[], sin
 export function joined(ranges: readonly Range[]): Range[] {
   const result: Range[] = []
   for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
-    if (result.at(-1)?.to === range.from) result.at(-1)!.to = range.to
+    const last = result.at(-1)
+    if (last && last.to >= range.from) last.to = Math.max(last.to, range.to)
     else result.push({ ...range })
   }
   return result
+}
+
+/** With a buffer of its own. */
+function partOf(bytes: Uint8Array, [start, end]: (number | undefined)[]): Uint8Array {
+  return start === undefined ? bytes : new Uint8Array(bytes.subarray(start, end))
 }
 
 /** Snapshots come by slot. */
@@ -76,10 +82,10 @@ export async function loadState(
         for (const { place, bytes } of items) chunks.set(place, bytes)
     }
     const snapshots = layout.snapshots.map(
-      ({ slot, stateVersion, range }): Snapshot => ({
+      ({ slot, stateVersion, range, part }): Snapshot => ({
         slot,
         stateVersion,
-        chunks: Array.from({ length: range.to - range.from }, (_, index) => chunks.get(range.from + index)!),
+        chunks: Array.from({ length: range.to - range.from }, (_, index) => partOf(chunks.get(range.from + index)!, part)),
       }),
     )
     const deltas: Delta[] = []

@@ -99,7 +99,8 @@ export interface State {
   id: number
   /** The next place of a snapshot's chunk, or number of a chain. */
   next: number
-  snapshots: Record<Slot, [place: number, chunks: number, stateVersion: number]>
+  /** Small ones share an item, and name their part of it. */
+  snapshots: Record<Slot, [place: number, chunks: number, stateVersion: number, start?: number, end?: number]>
   /** Oldest first, which is also the order of each slot's deltas. */
   chains: number[]
 }

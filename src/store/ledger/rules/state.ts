@@ -4,6 +4,9 @@ import type { Draft } from '../draft.js'
 import { type DeltaNote, packSlots } from '../shelves.js'
 import { chainName, type State } from '../tables.js'
 
+/** An item costs a database as much as some 100 kB do. A slot that never changes again keeps its whole pack. */
+const PACK_BYTES = 128 * 1024
+
 function ensureState(draft: Draft, module: string): State {
   if (!draft.get('states', module))
     draft.set('states', module, { id: draft.next('id'), next: 0, snapshots: {}, chains: [] })
@@ -35,18 +38,42 @@ export function saveSnapshots(draft: Draft, module: string, fresh: readonly Snap
   const { shelves } = draft
   const snapshots = { ...state.snapshots }
   let { next } = state
-  for (const { slot, stateVersion, chunks } of fresh) {
-    const old = snapshots[slot]
-    if (old) draft.discard(shelves.snapshots(state, old[0], old[1]))
-    for (const [index, bytes] of chunks.entries())
-      draft.put(shelves.snapshots(state, next, 0).shelf, next + index, null, bytes)
+  const put = (bytes: Uint8Array): void => draft.put(shelves.snapshots(state, next, 0).shelf, next++, null, bytes)
+  for (const { slot, stateVersion, chunks } of fresh.filter((snapshot) => !isSmall(snapshot))) {
     snapshots[slot] = [next, chunks.length, stateVersion]
+    for (const bytes of chunks) put(bytes)
     // An empty one takes a place too, which shows that it is newer than an earlier load.
-    next += Math.max(1, chunks.length)
+    if (chunks.length === 0) next++
   }
+  for (const pack of packsOf(fresh.filter(isSmall))) {
+    let start = 0
+    for (const { slot, stateVersion, chunks } of pack) {
+      snapshots[slot] = [next, 1, stateVersion, start, start + chunks[0]!.length]
+      start += chunks[0]!.length
+    }
+    put(Buffer.concat(pack.flatMap(({ chunks }) => chunks)))
+  }
+  const inUse = new Set(Object.values(snapshots).map(([place]) => place))
+  for (const [place, chunks] of new Map(Object.values(state.snapshots).map(([place, chunks]) => [place, chunks])))
+    if (!inUse.has(place)) draft.discard(shelves.snapshots(state, place, chunks))
   const covered = new Set(fresh.map(({ slot }) => slot))
   const chains = state.chains.filter((chain) => cover(draft, state, chain, covered))
   draft.amend('states', module, { snapshots, next, chains })
+}
+
+function isSmall({ chunks }: Snapshot): boolean {
+  return chunks.length === 1 && chunks[0]!.length < PACK_BYTES / 2
+}
+
+function packsOf(small: readonly Snapshot[]): Snapshot[][] {
+  const packs: Snapshot[][] = []
+  let bytes = PACK_BYTES
+  for (const snapshot of small) {
+    if (bytes >= PACK_BYTES) [packs[packs.length], bytes] = [[], 0]
+    packs.at(-1)!.push(snapshot)
+    bytes += snapshot.chunks[0]!.length
+  }
+  return packs
 }
 
 /** False if nothing is left of the chain. */
