@@ -6,12 +6,20 @@ export type { TraceStep } from './client/trace.js'
 export type * from './client/types.js'
 export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
+export { type MongodbSinkOptions, type MongodbSourceOptions, mongodbSink, mongodbSource } from './connectors/mongodb.js'
+export {
+  type PostgresSinkOptions,
+  type PostgresSourceOptions,
+  postgresSink,
+  postgresSource,
+} from './connectors/postgres.js'
 export { type WebhookSinkOptions, webhookSink } from './connectors/webhook-sink.js'
 export type { TimeOption } from './define/event-time.js'
 export { defineJoin, type JoinContext, type JoinDefinition, type JoinOptions } from './define/join.js'
 export { type Context, defineModule, type ModuleDefinition, type ModuleOptions } from './define/module.js'
 export {
   defineSink,
+  type InputPosition,
   type SinkDefinition,
   type SinkOpenContext,
   type SinkOptions,

@@ -11,6 +11,8 @@ export interface Checkpoints<Checkpoint> {
 }
 
 export interface SinkOpenContext<Checkpoint> extends OpenContext, Checkpoints<Checkpoint> {
+  /** Differs after each reset, and after the sink is removed and added again. */
+  generation: number
   /**
    * Commits a checkpoint without moving on in the input, and resolves once it is durable.
    * It lets a sink declare a write before making it, and so recognise a half-made one after a crash.
@@ -18,11 +20,21 @@ export interface SinkOpenContext<Checkpoint> extends OpenContext, Checkpoints<Ch
   declare(checkpoint: Checkpoint): Promise<void>
 }
 
+/** Where a record stands in a sink's inputs. Each input is offered in the order of its offsets. */
+export interface InputPosition {
+  /** Redriven records come by an input of their own. */
+  input: string
+  offset: number
+  /** Epoch milliseconds. It differs if another record has the offset after the store was restored. */
+  storedAt: number
+}
+
 export interface SinkWriteContext<Checkpoint, Resources> extends SinkOpenContext<Checkpoint> {
   resources: Resources
   /** A text for `records[index]` that is the same each time the record is offered: an idempotency key. */
   idOf(index: number): string
   metaOf(index: number): Meta
+  positionOf(index: number): InputPosition
   /** Makes `records[index]` a dead letter. The sink must not write it. */
   reject(index: number, error: unknown): void
 }

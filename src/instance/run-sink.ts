@@ -22,6 +22,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
   const context: SinkOpenContext<unknown> = {
     ...openContextOf(spec, rank, link.signal),
     ...checkpointsOf(spec, local),
+    generation: spec.generation,
     async declare(checkpoint) {
       const local = encodeValue(checkpoint, 'checkpoint')
       link.send({ progress: committed, terminates: false, appends: [], snapshots: [], local })
@@ -49,6 +50,10 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
       resources,
       idOf: (index) => `${spec.name}/${spec.generation}/${placeOf(index)[0].idOf(placeOf(index)[1])}`,
       metaOf: (index) => placeOf(index)[0].metaOf(placeOf(index)[1]),
+      positionOf(index) {
+        const [{ input, entry }, row] = placeOf(index)
+        return { input: input.spec.id, offset: entry.offset + row, storedAt: entry.storedAt }
+      },
       reject: (index, error) => void rejected.set(placeOf(index), error),
     })
     const fitting = Math.floor((places.length * WRITE_MS_AIM) / Math.max(1, link.clock.elapsed() - startedAt))

@@ -131,7 +131,7 @@ async function attempt(definition: Runnable, { spec, opens, local, state }: Tria
   const context = openContextOf(spec, 0, abort.signal)
   const resources = await (definition.kind === 'module'
     ? definition.open(context)
-    : definition.open({ ...context, ...checkpoints, declare: async () => {} }))
+    : definition.open({ ...context, ...checkpoints, generation: spec.generation, declare: async () => {} }))
   abort.abort()
   await definition.close?.({ resources })
 }
