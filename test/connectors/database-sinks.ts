@@ -1,12 +1,15 @@
 // What both database sinks promise.
-import { expect } from 'vitest'
-import { openWatershed, restoreWatershed } from '../../dist/index.js'
+import { expect, onTestFinished } from 'vitest'
+import { openWatershed, restoreWatershed, type SinkDefinition } from '../../dist/index.js'
 import { ascending, eventually, type Lab, numbered, range, test } from '../engine/kit.js'
+import { contextIn } from './drive.js'
 
 /** An empty table or collection with the fields `n`, `k` and `v`. It refuses a negative `n`, and `k` is unique. */
 export interface Bin {
   /** Code for a sink named "save" on it, with more options. */
   sink(options?: string): string
+  /** The same sink, for a test that plays the engine. */
+  definition: SinkDefinition
   rows(): Promise<{ n?: number; k?: string; v?: string }[]>
   empty(): Promise<unknown>
   /** These two change its entries in the ledger. */
@@ -25,7 +28,10 @@ export interface SinkRig {
 const MISHAPS = `
   const due = (name) => fs.existsSync(here(name)) && (fs.renameSync(here(name), here(name + '.done')), true)
   async function aroundCommit(commit) {
-    if (due('freeze')) process.kill(process.pid, 'SIGSTOP')
+    if (due('freeze')) {
+      process.kill(process.pid, 'SIGSTOP')
+      return commit().finally(() => fs.writeFileSync(here('woken'), ''))
+    }
     const result = await commit()
     if (due('die')) process.kill(process.pid, 'SIGKILL')
     if (due('lose-answer')) throw Object.assign(new Error('read ECONNRESET'), { syscall: 'read' })
@@ -90,9 +96,34 @@ export function sinkPromises({ freshBin, driver, hook }: SinkRig): void {
     await ws.startHost()
     await lab.feed('in', [{ k: 'a', v: 'new' }])
     frozen.child.kill('SIGCONT')
-    await eventually(() => expect(frozen.output()).toMatch(/\S/))
+    await eventually(() => lab.text('woken'))
     await lab.feed('in', [{ k: 'b', v: 'last' }])
     expect((await bin.rows()).map(({ k, v }) => `${k} ${v}`).sort()).toEqual(['a new', 'b last'])
+  })
+
+  test.for([
+    ['a move', 1],
+    ['a reset', 2],
+  ] as const)('an instance that wakes between writes after %s writes nothing', async ([, next]) => {
+    const bin = await freshBin()
+    let [current, stored]: [number, unknown] = [0, undefined]
+    async function start(generation: number) {
+      const own = ++current
+      const declare = async (checkpoint: unknown) => {
+        if (own !== current) throw new Error('superseded')
+        stored = checkpoint
+      }
+      const checkpoint = generation === 1 ? stored : undefined
+      const context = { ...contextIn('save', '.'), generation, checkpoint, discarded: undefined, declare }
+      const resources = await bin.definition.open!(context)
+      onTestFinished(() => bin.definition.close!({ resources }))
+      const positionOf = (offset: number) => ({ input: 'in#1', offset, storedAt: 0 })
+      return (records: object[]) => bin.definition.write(records, { ...context, resources, positionOf })
+    }
+    const [old, successor] = [await start(1), await start(next)]
+    await expect(old(numbered(3))).rejects.toThrow('superseded')
+    await successor(numbered(2))
+    expect(await numbersIn(bin)).toEqual([0, 1])
   })
 
   test('an upsert sets the fields that it has, the last change wins, and a refused one changes nothing', async ({

@@ -1,7 +1,8 @@
+import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Binary, BSON, type Db, Decimal128, Long, MongoClient, ObjectId, Timestamp, UUID } from 'mongodb'
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
-import { mongodbSource } from '../../dist/index.js'
+import { mongodbSink, mongodbSource } from '../../dist/index.js'
 import { ascending, eventually, type Lab, numbered, range, test } from '../engine/kit.js'
 import { type MongoOptions, type MongoServer, startMongo } from '../servers/mongodb.js'
 import { startProcess } from '../servers/mongodb-process.js'
@@ -75,6 +76,7 @@ describeWith('mongodb', 'MongoDB', () => {
         const [ledger, own] = [db.collection('watershed_sinks'), { target: bin.collectionName }]
         return {
           sink: (options) => sink(bin.collectionName, options),
+          definition: mongodbSink({ name: 'save', input: 'in', url: process.env.TEST_MONGODB, collection: own.target }),
           rows: () => bin.find().toArray(),
           empty: () => bin.deleteMany(),
           forget: () => ledger.deleteMany(own),
@@ -246,7 +248,13 @@ describeWith('mongodb', 'MongoDB', () => {
     })
 
     test('an oplog that has rolled past the position is an error', async () => {
-      const tiny = await startProcess('mongod', (folder) => [`--dbpath=${folder}`, '--replSet=tiny', '--oplogSize=1'])
+      const tiny = await startProcess('mongod', (folder) => [
+        `--dbpath=${folder}`,
+        '--replSet=tiny',
+        '--oplogSize=1',
+        '--syncdelay=1',
+        '--setParameter=minSnapshotHistoryWindowInSeconds=0',
+      ])
       const url = `mongodb://127.0.0.1:${tiny.port}/shop?directConnection=true`
       const own = new MongoClient(url)
       onTestFinished(() => own.close().then(() => tiny.kill()))
@@ -258,13 +266,33 @@ describeWith('mongodb', 'MongoDB', () => {
         await own
           .db()
           .collection('noise')
-          .insertOne({ bulk: 'x'.repeat(500_000) })
+          .insertOne({ bulk: randomBytes(500_000) })
         // The oplog is cut only behind a checkpoint.
         await own.db('admin').command({ fsync: 1 })
         expect((await own.db('local').collection('oplog.rs').findOne())!.ts.greaterThan(at)).toBe(true)
       })
       await expect(reading('orders', position, { url })()).rejects.toThrow('the oplog has rolled past it')
     })
+  })
+
+  test('a sharded collection is read, followed and written', { timeout: 120_000 }, async ({ lab }) => {
+    const { url, db } = await ownServer({ shape: 'sharded' })
+    const [from, to] = [await fresh({}, db), await fresh({ validator: { n: { $gte: 0 } } }, db)]
+    for (const { namespace } of [from, to]) {
+      await db.client.db('admin').command({ shardCollection: namespace, key: { _id: 'hashed' } })
+    }
+    const documents = range(5000).map((n) => ({ _id: n, n: n % 2000 === 7 ? -n : n }))
+    await from.insertMany(documents.slice(0, 4500), { ordered: false })
+    const host = await lab.host(
+      source(from.collectionName, `url: '${url}'`) + sink(to.collectionName, `url: '${url}', input: 'rows'`),
+    )
+    await arrived(lab, 4500)
+    await from.insertMany(documents.slice(4500), { ordered: false })
+    await arrived(lab, 5000)
+    await lab.settle()
+    await host.stop()
+    expect(await to.find().sort({ _id: 1 }).toArray()).toEqual(documents.filter(({ n }) => n >= 0))
+    expect(await reasonsIn(lab)).toEqual(range(3).map(() => expect.stringContaining('failed validation')))
   })
 
   test('a collection is copied whole under racing writers, kills of the host and a failover', {

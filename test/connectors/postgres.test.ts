@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest'
+import { postgresSink } from '../../dist/index.js'
 import { ascending, eventually, type Lab, numbered, range, test } from '../engine/kit.js'
 import { type PostgresServer, startPostgres } from '../servers/postgres.js'
 import { describeWith } from '../servers/programs.js'
@@ -56,6 +57,7 @@ describeWith('postgresql', 'PostgreSQL', () => {
         const own = `WHERE target = '"public"."${table}"'`
         return {
           sink: (options) => sink(table, options),
+          definition: postgresSink({ name: 'save', input: 'in', url: server.url, table }),
           rows: () => sql(`TABLE ${table}`),
           empty: () => sql(`TRUNCATE ${table}`),
           forget: () => sql(`DELETE FROM watershed_sinks ${own}`),

@@ -57,6 +57,7 @@ export interface Connection {
   /** Undefined if the collection does not exist. */
   info: CollectionInfo | undefined
   standalone: boolean
+  sharded: boolean
   close(): Promise<void>
 }
 
@@ -82,7 +83,8 @@ export async function connect(
     const { setName, msg } = await db.command({ hello: 1 })
     const [info] = await db.listCollections({ name: collection }, { nameOnly: false }).toArray()
     const title = `the collection "${db.databaseName}.${collection}"`
-    return { client, db, collection, title, info, standalone: !setName && msg !== 'isdbgrid', close }
+    const sharded = msg === 'isdbgrid'
+    return { client, db, collection, title, info, standalone: !setName && !sharded, sharded, close }
   } catch (error) {
     await close()
     throw error

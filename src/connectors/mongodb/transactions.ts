@@ -1,4 +1,4 @@
-import { type ClientSession, MongoServerError } from 'mongodb'
+import { type ClientSession, type Document, MongoServerError } from 'mongodb'
 import { ValueError } from '../../model/errors.js'
 import type { AnyRecord } from '../../records/record.js'
 import type { Refusals } from '../database/ahead.js'
@@ -42,6 +42,9 @@ export class Transactions {
     const refusals: Refusals = new Map()
     let { statements, count } = this.statementsOf(records, refusals)
     let sent = latestOf(statements)
+    // A router sends ordered writes to one shard at a time, mostly one by one.
+    const keys = sent.flatMap(({ key }) => key ?? [])
+    let ordered = !this.connection.sharded || new Set(keys).size < keys.length
     this.recordsMax = Math.min(2 * this.recordsMax, RECORDS_MAX)
     for (;;) {
       session.startTransaction({
@@ -49,14 +52,15 @@ export class Transactions {
         writeConcern: { w: 'majority', journal: true },
         maxCommitTimeMS: COMMIT_MS_MAX,
       })
-      const refused = await this.send(sent)
+      const refused = await this.send(sent, ordered)
       if (refused === undefined) break
       await session.abortTransaction()
       const { index } = sent[refused.place]!
       count = Math.min(count, index + (refused.place < RECORDS_MIN ? RECORDS_MIN : 1))
       this.recordsMax = Math.max(RECORDS_MIN, count)
-      // Otherwise it may have failed only for want of a change that was left out.
-      if (sent.length === statements.length) refusals.set(index, refused.reason)
+      // Otherwise it may have failed only for want of a change that was left out, or that came after it.
+      if (ordered && sent.length === statements.length) refusals.set(index, refused.reason)
+      ordered = true
       sent = statements = statements.filter((each) => each.index < count && !refusals.has(each.index))
     }
     const within = new Map([...refusals].filter(([index]) => index < count))
@@ -84,15 +88,20 @@ export class Transactions {
   }
 
   /** Gives the first that was refused. */
-  private async send(statements: Statement[]): Promise<{ place: number; reason: string } | undefined> {
+  private async send(
+    statements: Statement[],
+    ordered: boolean,
+  ): Promise<{ place: number; reason: string } | undefined> {
     if (statements.length === 0) return undefined
     const { db, collection, title } = this.connection
     const bodies = statements.map(({ body }) => body)
     const command =
       this.layout.key.length > 0 ? { update: collection, updates: bodies } : { insert: collection, documents: bodies }
-    const [fault] = (await db.command(command, { session: this.session })).writeErrors ?? []
-    if (fault === undefined) return undefined
-    if (!REFUSED.has(fault.code)) throw new MongoServerError(fault)
+    const answer = await db.command({ ...command, ordered }, { session: this.session })
+    const faults: Document[] = answer.writeErrors ?? []
+    if (faults.length === 0) return undefined
+    const fault = faults.find(({ code }) => REFUSED.has(code))
+    if (fault === undefined) throw new MongoServerError(faults[0]!)
     const details = fault.errInfo?.details ? ` ${JSON.stringify(fault.errInfo.details)}` : ''
     const reason = `The${title.slice('the'.length)} refused the record (${fault.code}): ${fault.errmsg}.${details}`
     return { place: fault.index, reason }
