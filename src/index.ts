@@ -6,6 +6,13 @@ export type { TraceStep } from './client/trace.js'
 export type * from './client/types.js'
 export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
+export { type MongodbSinkOptions, type MongodbSourceOptions, mongodbSink, mongodbSource } from './connectors/mongodb.js'
+export {
+  type PostgresSinkOptions,
+  type PostgresSourceOptions,
+  postgresSink,
+  postgresSource,
+} from './connectors/postgres.js'
 export { type WebhookSinkOptions, webhookSink } from './connectors/webhook-sink.js'
 export type { TimeOption } from './define/event-time.js'
 export type { Elastic, Instances } from './define/instances.js'
@@ -14,6 +21,7 @@ export { type Context, defineModule, type ModuleDefinition, type ModuleOptions }
 export type { Needs } from './define/needs.js'
 export {
   defineSink,
+  type InputPosition,
   type SinkDefinition,
   type SinkOpenContext,
   type SinkOptions,
