@@ -92,6 +92,8 @@ test.each([
   ['--rate 1 --service 1s --interval 0', /must be above 0/],
   ['--trace a.csv --service 1s --svg a.csv', /must name a \.svg/],
   ['--trace a.csv --service 1s', /--time-unit/],
+  ['--rate 1 --service 1s --interval 0.001ms', /at least 10ms/],
+  ['--trace b.csv --service 1s', /The simulation reads "b.csv", but there is no such file/],
   ['--stream a --service 1s', /no store/],
 ])('%s is refused', async (line, message) => {
   const { status, stderr } = await new Sandbox({ 'a.csv': 'time\n1\n2\n' }).call(...words(line))

@@ -2,6 +2,7 @@ import type { From } from '../../define/types.js'
 import { type Load, poissonLoad, type Recording, recordedLoad } from '../../manager/simulator/load.js'
 import type { Setting } from '../../manager/simulator/setting.js'
 import { UsageError } from '../../model/errors.js'
+import { withWriteFlags } from '../advice.js'
 import type { Flags } from './flags.js'
 import { Rows } from './rows.js'
 
@@ -15,9 +16,21 @@ export async function loadOf(flags: Flags, { intervalMs, min, max }: Setting, st
     const fitting = intervalMs > 0 && min < max ? Math.ceil((rate * INTERVALS * intervalMs) / 1000) : ARRIVALS
     return poissonLoad(rate, flags.arrivals ?? Math.min(ARRIVALS, fitting), seed)
   }
-  const recording =
-    trace === undefined ? await readHistory(store, flags) : await (await import('./trace.js')).readTrace(trace, flags)
+  const recording = trace === undefined ? await readHistory(store, flags) : await readFile(trace, flags)
   return recordedLoad(recording, flags.speed, flags.scale)
+}
+
+async function readFile(path: string, flags: Flags): Promise<Recording> {
+  const { readTrace } = await import('./trace.js')
+  return readTrace(path, flags).catch((error) => {
+    // The file reader speaks of `write`, which has the same flags.
+    if (!(error instanceof UsageError)) throw error
+    throw new UsageError(
+      withWriteFlags(error.message)
+        .replace(/^The write\b/, 'The simulation')
+        .trim(),
+    )
+  })
 }
 
 async function readHistory(store: string, { stream = '', from, to }: Flags): Promise<Recording> {

@@ -8,6 +8,7 @@ import { type Flags, policyName } from './flags.js'
 
 export const BUFFER = 3
 const LATENCY_MS = 200
+const INTERVAL_MS_MIN = 10
 const NAMES = ['auto', 'buffer', 'latency', 'fixed']
 
 export async function settingOf(flags: Flags): Promise<Setting> {
@@ -16,6 +17,9 @@ export async function settingOf(flags: Flags): Promise<Setting> {
   const model = flags.model ?? (needsNoHistory && flags.rate !== undefined ? 'ideal' : 'engine')
   const usual = model === 'ideal' ? IDEAL : ENGINE
   const intervalMs = flags.interval ?? (needsNoHistory ? usual : ENGINE).intervalMs
+  if (intervalMs > 0 && intervalMs < INTERVAL_MS_MIN) {
+    throw new UsageError(`--interval must be at least ${INTERVAL_MS_MIN}ms, or 0 for a decision after every event.`)
+  }
   if (intervalMs === 0 && !needsNoHistory) {
     throw new UsageError(`The policy "${name}" measures over time, so --interval must be above 0, such as 250ms.`)
   }

@@ -103,6 +103,9 @@ function refuseUnbounded({ records, ms }: Load, { min, max, intervalMs, serviceM
       `The load has ${grouped(records)} records, and at most ${grouped(bounds.records)} are simulated. Take a part of it, or scale it down.`,
     )
   }
+  if (ms + serviceMs / 100 === ms) {
+    throw new UsageError('The load lasts too long for so short a service time to be measured. Take a part of it.')
+  }
   const intervals = Math.ceil(Math.max(ms, (records * serviceMs) / Math.min(max, bounds.instances)) / intervalMs)
   if (min < max && intervalMs > 0 && intervals > bounds.intervals) {
     throw new UsageError(
