@@ -12,6 +12,7 @@ import { registerRestore } from './commands/restore.js'
 import { registerResume } from './commands/resume.js'
 import { registerRun } from './commands/run.js'
 import { registerScale } from './commands/scale.js'
+import { registerSimulate } from './commands/simulate.js'
 import { registerStart } from './commands/start.js'
 import { registerState } from './commands/state.js'
 import { registerStatus } from './commands/status.js'
@@ -36,6 +37,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   ],
   'Look:': [registerStatus, registerModules, registerStreams, registerState, registerTrace],
   'Records:': [registerWrite, registerRead],
+  'Try:': [registerSimulate],
   'Copies:': [registerBackup, registerRestore],
 }
 
