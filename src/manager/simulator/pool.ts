@@ -136,7 +136,10 @@ export class Pool {
     const { serviceMs, distribution } = this.setting
     const step: Step = { arrivedAt: [], busyMs: 0 }
     const rowsMax = this.shared ? 1 : Math.min(instance.queue.length, limits.stepRowsMax)
-    while (step.arrivedAt.length < rowsMax && step.busyMs < instance.stepMs) {
+    // As in the engine, slow calls are committed early, unless their records have waited far longer already.
+    const isRipe = (): boolean =>
+      serviceMs >= 1 && step.busyMs >= Math.max(limits.promptStepMs, (now + step.busyMs - step.arrivedAt[0]!) / 4)
+    while (step.arrivedAt.length < rowsMax && step.busyMs < instance.stepMs && !isRipe()) {
       const arrivedAt = instance.queue.shift()
       this.listener.began(arrivedAt, now + step.busyMs - arrivedAt)
       step.arrivedAt.push(arrivedAt)
