@@ -3,8 +3,9 @@ import type { RunResult } from '../client/types.js'
 import { reportOf } from '../model/errors.js'
 import { isPlainObject, type LooseRecord } from '../records/record.js'
 import { stringify } from '../records/text.js'
+import { commandLine } from './advice.js'
 import { say } from './output.js'
-import { commandLine, counted, shortened } from './wording.js'
+import { counted, shortened } from './wording.js'
 
 const SHOWN_MAX = 5
 const SHOWN_LENGTH_MAX = 300

@@ -1,7 +1,8 @@
 import type { ModuleStatus, RunResult } from '../client/types.js'
 import { stringify } from '../records/text.js'
+import { commandLine } from './advice.js'
 import { say } from './output.js'
-import { commandLine, counted, shortened } from './wording.js'
+import { counted, shortened } from './wording.js'
 
 const SHOWN_LENGTH_MAX = 300
 

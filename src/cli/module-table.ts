@@ -1,17 +1,33 @@
 import type { ModuleStatus } from '../client/types.js'
-import { print, say } from './output.js'
+import { advised, print, say } from './output.js'
 import { type Column, printTable } from './table.js'
-import { digits, printable } from './wording.js'
+import { digits, printable, quoted } from './wording.js'
+
+const HOSTS_SHOWN_MAX = 5
 
 function stateOf({ state, progress }: ModuleStatus): string {
   if (state === 'ended' || !progress?.total) return state
   return `${state} ${Math.floor((100 * progress.done) / progress.total)}%`
 }
 
+function instancesOf({ instances, scaling }: ModuleStatus): string {
+  return scaling ? `${digits(instances)} (${scaling})` : digits(instances)
+}
+
+function hostsOf({ hosts }: ModuleStatus): string[] {
+  const names = [...new Set(hosts)].sort()
+  const shown = names.slice(0, HOSTS_SHOWN_MAX).map((name) => {
+    const count = hosts.filter((host) => host === name).length
+    return count > 1 ? `${name} ×${count}` : name
+  })
+  return names.length > shown.length ? [...shown, `and ${names.length - shown.length} more`] : shown
+}
+
 const COLUMNS: Column<ModuleStatus>[] = [
   { title: 'module', cell: (module) => module.name },
   { title: 'state', cell: stateOf },
-  { title: 'instances', alignRight: true, cell: (module) => digits(module.instances) },
+  { title: 'instances', alignRight: true, cell: instancesOf },
+  { title: 'hosts', cell: hostsOf },
   { title: 'reads', cell: (module) => module.inputs },
   { title: 'writes', cell: (module) => module.outputs },
   { title: 'lag', alignRight: true, cell: (module) => digits(module.lag) },
@@ -31,11 +47,22 @@ function troubleOf({ name, state, error = '' }: ModuleStatus): string {
   return `"${name}" ${state === 'failing' ? 'is failing' : 'failed'}: ${reason}`
 }
 
+/** One line for each reason, since many modules may wait for the same one. */
+function waitsOf(modules: readonly ModuleStatus[]): string[] {
+  return [...new Set(modules.flatMap(({ reason }) => reason ?? []))].map((reason) => {
+    const names = modules.filter((module) => module.reason === reason).map(({ name }) => name)
+    return `${quoted(names)} ${names.length > 1 ? 'are' : 'is'} waiting. ${reason}`
+  })
+}
+
 export async function printModules(modules: readonly ModuleStatus[]): Promise<void> {
   if (modules.length === 0) return say('There are no modules. Add some with "watershed add FILE".')
   const timed = modules.some(({ late, watermark }) => late > 0 || watermark !== null)
   await printTable(timed ? [...COLUMNS, ...TIME_COLUMNS] : COLUMNS, modules)
-  for (const module of modules) {
-    if (module.error !== undefined) await print(`${printable(troubleOf(module))}\n`)
-  }
+  const notes = [
+    ...modules.filter(({ error }) => error !== undefined).map(troubleOf),
+    ...waitsOf(modules),
+    ...modules.flatMap(({ name, warnings = [] }) => warnings.map((warning) => `warning for "${name}": ${warning}`)),
+  ]
+  if (notes.length > 0) await print(`${advised(notes.map(printable).join('\n'))}\n`)
 }

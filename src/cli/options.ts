@@ -1,6 +1,8 @@
 import { extname } from 'node:path'
 import { InvalidArgumentError, Option } from 'commander'
+import { capacity } from '../client/call-rules.js'
 import type { Rule } from '../define/check.js'
+import { resourceName } from '../define/needs.js'
 import { from } from '../define/time.js'
 
 /** The options that every command takes. */
@@ -11,9 +13,9 @@ export interface GlobalOptions {
 
 export type Pairs = Record<string, string>
 
-export function parseFolder(text: string): string {
+export function parseStore(text: string): string {
   // An unset shell variable must not fall back to the default store.
-  if (text === '') throw new InvalidArgumentError('It must name a folder.')
+  if (text === '') throw new InvalidArgumentError('It must name a folder or a URL.')
   return text
 }
 
@@ -29,6 +31,8 @@ export function checked<Value>(value: Value, rule: Rule): Value {
 }
 
 export function parseModuleFile(path: string, earlier: string[] = []): string[] {
+  if (/^(?:postgres(?:ql)?|mongodb(?:\+srv)?):/i.test(path))
+    throw new InvalidArgumentError('It must be a file. Name a store with --store.')
   if (/^(?:\.[cm]?[jt]sx?)?$/.test(extname(path))) return [...earlier, path]
   throw new InvalidArgumentError(
     'It must be a .ts, .mts, .js or .mjs file that exports modules. Data is read by a fileSource in one, or by "watershed write".',
@@ -45,6 +49,24 @@ export function parsePair(text: string, earlier: Pairs = {}): Pairs {
 /** Values stay text: the library converts each to the type of its default. */
 export function argOption(): Option {
   return new Option('--arg <name=value>', "override a module's default argument; may be repeated").argParser(parsePair)
+}
+
+/** What `resourceOption` and `capacityOption` give. */
+export interface HostFlags {
+  resource?: string[]
+  capacity?: number
+}
+
+export function resourceOption(): Option {
+  return new Option('--resource <name>', "something this host has, for modules' demands; may be repeated").argParser(
+    (name, earlier: string[] = []) => [...new Set([...earlier, checked(name, resourceName)])],
+  )
+}
+
+export function capacityOption(): Option {
+  return new Option('--capacity <n>', "this host's weight when instances are spread (default: its cores)").argParser(
+    (text) => checked(parseCount(text), capacity),
+  )
 }
 
 export function fromOption(purpose: string): Option {

@@ -1,5 +1,6 @@
 import { WatershedError } from '../model/errors.js'
 import { withStoreFlag } from './advice.js'
+import { withoutTypedSecrets } from './secrets.js'
 import { printable } from './wording.js'
 
 const closing = new AbortController()
@@ -18,9 +19,14 @@ export function adviseStore(store: string | undefined): void {
   advisedStore = store === (process.env.WATERSHED_STORE || '.watershed') ? undefined : store
 }
 
+/** Makes the commands that a message advises fit to paste. */
+export function advised(message: string): string {
+  return advisedStore === undefined ? message : withStoreFlag(message, advisedStore)
+}
+
 /** A message for a person. It may quote users' text. */
 export function say(message: string): void {
-  const text = advisedStore === undefined ? message : withStoreFlag(message, advisedStore)
+  const text = advised(withoutTypedSecrets(message))
   process.stderr.write(`${text.split('\n').map(printable).join('\n')}\n`)
 }
 

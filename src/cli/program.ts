@@ -21,8 +21,9 @@ import { registerStreams } from './commands/streams.js'
 import { registerTrace } from './commands/trace.js'
 import { registerWait } from './commands/wait.js'
 import { registerWrite } from './commands/write.js'
-import { type GlobalOptions, parseFolder } from './options.js'
+import { type GlobalOptions, parseStore } from './options.js'
 import { adviseStore } from './output.js'
+import { withoutTypedSecrets } from './secrets.js'
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Run:': [registerRun, registerStart, registerStop, registerWait],
@@ -48,12 +49,13 @@ export function createProgram(): Command {
     .description(description)
     .version(version)
     .option(
-      '--store <folder>',
-      'where streams and state are kept (default: WATERSHED_STORE, else .watershed)',
-      parseFolder,
+      '--store <location>',
+      'a folder, or a postgres:// or mongodb:// URL (default: WATERSHED_STORE, else .watershed)',
+      parseStore,
     )
     .option('--json', 'print listings as JSON')
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(withoutTypedSecrets(text)) })
     .showHelpAfterError('Add --help to see how it is used.')
     .hook('preAction', (self) => adviseStore(self.opts<GlobalOptions>().store))
     .exitOverride()

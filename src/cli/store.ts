@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Command } from 'commander'
 import type { Watershed } from '../client/api.js'
 import type { OpenOptions } from '../client/types.js'
+import { UsageError } from '../model/errors.js'
 import type { GlobalOptions } from './options.js'
 
 type Work<Result> = (watershed: Watershed) => Promise<Result>
@@ -13,8 +14,15 @@ export function namedStore(command: Command): string | undefined {
   return command.optsWithGlobals<GlobalOptions>().store ?? (process.env.WATERSHED_STORE || undefined)
 }
 
-export function storeFolder(command: Command): string {
+export function storeLocation(command: Command): string {
   return namedStore(command) ?? '.watershed'
+}
+
+export { storeLocation as storeFolder }
+
+/** As against one that is there and refuses, as it does a wrong password. */
+export function isNoStore(error: unknown): error is UsageError {
+  return error instanceof UsageError && error.message.startsWith('There is no store')
 }
 
 /** A folder that goes when the process does, however it exits. */
@@ -36,5 +44,5 @@ export async function withStore<Result>(options: OpenOptions, work: Work<Result>
 
 /** For commands that mean nothing on an empty store: a mistyped path is refused, and leaves no folder behind. */
 export function withExistingStore<Result>(command: Command, work: Work<Result>): Promise<Result> {
-  return withStore({ store: storeFolder(command), create: false }, work)
+  return withStore({ store: storeLocation(command), create: false }, work)
 }

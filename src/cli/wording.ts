@@ -38,12 +38,6 @@ export function span(ms: number): string {
   return `${ms / unitMs}${unit}`
 }
 
-/** A command that can be pasted into a shell. */
-export function commandLine(words: readonly string[], store: string | undefined): string {
-  const all = ['watershed', ...words, ...(store === undefined ? [] : ['--store', store])]
-  return all.map(shellWord).join(' ')
-}
-
 export function shellWord(word: string): string {
   return /^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 }

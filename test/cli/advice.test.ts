@@ -47,3 +47,16 @@ test('write advises flags', async () => {
 test('stop succeeds where there is no store', async () => {
   expect((await new Sandbox().ok('stop')).stderr).toContain('no store in .watershed')
 })
+
+test.each([
+  [['status', '--stor=postgres://ana:hunter2@db/app']],
+  [['postgres://ana:hunter2@db/app']],
+  [['start', 'mongodb://ana:hunter2@db/app']],
+  [['read', 'in', '--limit', 'postgres://db/app?password=hunter2']],
+  [['start', '--store', 'postgress://ana:hunter2@db/app']],
+  [['stop', '--store', 'postgres:/ana:hunter2@db/app']],
+])('the slip %j shows no password', async (args) => {
+  const { status, stdout, stderr } = await new Sandbox().call(...args)
+  expect(status).toBe(2)
+  expect(stdout + stderr).not.toContain('hunter2')
+})

@@ -4,10 +4,7 @@ import { expect, test } from 'vitest'
 import { isAccident, nextWaitMs } from '../../dist/cli/parent/death.js'
 import { countOomKills } from '../../dist/cli/parent/oom-kills.js'
 import { COUNT, hoarding } from './jobs.js'
-import { eventually, type Running, Sandbox } from './sandbox.js'
-
-const readyPids = (log: string): number[] =>
-  Array.from(log.matchAll(/is ready \(process (\d+)\)/g), ([, pid]) => Number(pid))
+import { eventually, type Running, readyPids, Sandbox } from './sandbox.js'
 
 /** The process of the latest host, once so many have been ready. */
 function hostPid(log: () => string, count: number): Promise<number> {
@@ -39,13 +36,25 @@ test('a host that aborts is started again with its state, and its files are not 
   expect(await ended).toMatchObject({ status: 0, stderr: expect.stringMatching(/died at .* \(SIGABRT\)/) })
 })
 
-test('a detached host is started again too, and says so in its log', async () => {
+test('a detached host is started again too, as it was, and says so in its log', async () => {
   const sandbox = new Sandbox()
-  const { pid, log } = await sandbox.json('start', '--detach', '--name', 'north')
+  const flags = ['--resource', 'gpu', '--resource', 'ssd', '--capacity', '7']
+  const { pid, log } = await sandbox.json('start', '--detach', '--name', 'north', ...flags)
   expect(await sandbox.json('status')).toMatchObject({ hosts: [{ pid }] })
   process.kill(pid, 'SIGABRT')
   const next = await hostPid(() => readFileSync(log, 'utf8'), 2)
-  expect(await sandbox.json('status')).toMatchObject({ hosts: [{ name: 'north', pid: next }] })
+  expect(await sandbox.json('status')).toMatchObject({
+    hosts: [{ name: 'north', pid: next, resources: ['gpu', 'ssd'], capacity: 7 }],
+  })
+})
+
+test('stop --name keeps no other host from being started again', async () => {
+  const { sandbox, log, pid } = await started()
+  await sandbox.ok('start', '--detach', '--name', 'south')
+  expect((await sandbox.ok('stop', '--name', 'south')).stderr).toBe('Host "south" has stopped.\n')
+  process.kill(pid, 'SIGABRT')
+  const next = await hostPid(log, 2)
+  expect(await sandbox.json('status')).toMatchObject({ hosts: [{ pid: next }] })
 })
 
 test('kill -9 of the host ends its parent', async () => {

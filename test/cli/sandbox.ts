@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { expect, onTestFinished, vi } from 'vitest'
 
 export const ROOT = join(import.meta.dirname, '../..')
@@ -32,19 +32,31 @@ export const recordsIn = (text: string): Printed[] =>
     .filter(Boolean)
     .map((line) => JSON.parse(line))
 
+export const readyPids = (log: string): number[] =>
+  Array.from(log.matchAll(/is ready \(process (\d+)\)/g), ([, pid]) => Number(pid))
+
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
   vi.waitFor(check, { timeout: 40_000, interval: 50 })
 
 /** An empty folder in which to call the command. It goes when the test ends, with every process started in it. */
 export class Sandbox {
   readonly folder = mkdtempSync(join(tmpdir(), 'watershed-cli-'))
-  readonly env: NodeJS.ProcessEnv = { ...process.env, WATERSHED_STORE: undefined, TMPDIR: this.path('tmp') }
+  readonly env: NodeJS.ProcessEnv = {
+    ...process.env,
+    WATERSHED_STORE: undefined,
+    WATERSHED_MACHINE: undefined,
+    TMPDIR: this.path('tmp'),
+    XDG_STATE_HOME: this.path('state'),
+  }
   readonly #started: Running[] = []
   #hasDetached = false
 
   constructor(files: Record<string, string> = {}) {
     mkdirSync(this.path('tmp'))
-    for (const [name, text] of Object.entries(files)) writeFileSync(this.path(name), text)
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(this.path(name)), { recursive: true })
+      writeFileSync(this.path(name), text)
+    }
     onTestFinished(async () => {
       if (this.#hasDetached) await this.call('stop')
       for (const { child } of this.#started) child.kill('SIGKILL')
@@ -62,8 +74,13 @@ export class Sandbox {
   }
 
   start(...args: string[]): Running {
+    return this.startIn({}, ...args)
+  }
+
+  /** From a folder inside the sandbox, or with further variables. */
+  startIn({ folder = '.', env }: { folder?: string; env?: NodeJS.ProcessEnv }, ...args: string[]): Running {
     this.#hasDetached ||= args.includes('--detach')
-    const child = spawn(process.execPath, [MAIN, ...args], { cwd: this.folder, env: this.env })
+    const child = spawn(process.execPath, [MAIN, ...args], { cwd: this.path(folder), env: { ...this.env, ...env } })
     const outcome: Outcome = { status: null, stdout: '', stderr: '' }
     for (const name of ['stdout', 'stderr'] as const) {
       child[name].setEncoding('utf8').on('data', (text: string) => {

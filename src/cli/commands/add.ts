@@ -3,7 +3,7 @@ import { sayAdded } from '../added.js'
 import { argOption, type GlobalOptions, type Pairs, parseModuleFile } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
-import { storeFolder, withStore } from '../store.js'
+import { storeLocation, withStore } from '../store.js'
 
 export function registerAdd(program: Command): void {
   program
@@ -15,7 +15,7 @@ export function registerAdd(program: Command): void {
 }
 
 async function add(files: string[], { arg }: { arg?: Pairs }, command: Command): Promise<void> {
-  await withStore({ store: storeFolder(command) }, async (watershed) => {
+  await withStore({ store: storeLocation(command) }, async (watershed) => {
     const result = await watershed.add(files, { args: arg })
     sayAdded(result)
     if (command.optsWithGlobals<GlobalOptions>().json) await printJson(result)

@@ -1,16 +1,16 @@
 import type { Command } from 'commander'
 import type { Watershed } from '../../client/api.js'
 import type { ModuleStatus, RunOptions, RunResult } from '../../client/types.js'
+import { commandLine } from '../advice.js'
 import { FAILED } from '../exit.js'
-import { argOption, type Pairs, parseModuleFile } from '../options.js'
+import { argOption, capacityOption, type HostFlags, type Pairs, parseModuleFile, resourceOption } from '../options.js'
 import { outputClosed, say } from '../output.js'
 import { printRecords } from '../print-json.js'
 import { startProgressBar } from '../progress.js'
 import { stopSignal } from '../signals.js'
 import { namedStore, temporaryStore, withStore } from '../store.js'
-import { commandLine } from '../wording.js'
 
-interface Flags {
+interface Flags extends HostFlags {
   print?: string[]
   arg?: Pairs
 }
@@ -26,6 +26,8 @@ export function registerRun(program: Command): void {
     .argument('<files...>', 'files that export modules', parseModuleFile)
     .option('--print <stream>', 'print the records added to a stream; may be repeated', addStream)
     .addOption(argOption())
+    .addOption(resourceOption())
+    .addOption(capacityOption())
     .action(run)
 }
 
@@ -33,13 +35,15 @@ function addStream(stream: string, earlier: string[] = []): string[] {
   return earlier.includes(stream) ? earlier : [...earlier, stream]
 }
 
-async function run(files: string[], { print, arg }: Flags, command: Command): Promise<void> {
+async function run(files: string[], { print, arg, resource, capacity }: Flags, command: Command): Promise<void> {
   const stopped = stopSignal()
   const kept = namedStore(command)
   await withStore({ store: kept ?? temporaryStore() }, async (watershed) => {
     const before = kept === undefined ? [] : await watershed.modules()
     const result = await runWithProgress(watershed, files, {
       args: arg,
+      resources: resource,
+      capacity,
       print: print && { streams: print, onRecords: printRecords },
       signal: AbortSignal.any([stopped, outputClosed]),
     })

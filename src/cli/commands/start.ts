@@ -1,13 +1,21 @@
 import type { Command } from 'commander'
 import { UsageError } from '../../model/errors.js'
 import { sayAdded } from '../added.js'
-import { argOption, type GlobalOptions, type Pairs, parseModuleFile } from '../options.js'
+import {
+  argOption,
+  capacityOption,
+  type GlobalOptions,
+  type HostFlags,
+  type Pairs,
+  parseModuleFile,
+  resourceOption,
+} from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { stopSignal } from '../signals.js'
-import { storeFolder, withStore } from '../store.js'
+import { storeLocation, withStore } from '../store.js'
 
-interface Flags extends GlobalOptions {
+interface Flags extends GlobalOptions, HostFlags {
   detach?: boolean
   name?: string
   arg?: Pairs
@@ -18,19 +26,22 @@ export function registerStart(program: Command): void {
     .command('start')
     .description("run a host for the store's modules, until it is stopped; a host that crashes is started again")
     .argument('[files...]', 'files to add first', parseModuleFile)
-    .option('--detach', 'run in the background, logging to host.log in the store, and return once it is ready')
+    .option('--detach', 'run in the background, logging to a file, and return once it is ready')
     .option('--name <host>', 'the name of this host')
+    .addOption(resourceOption())
+    .addOption(capacityOption())
     .addOption(argOption())
     .action(start)
 }
 
 async function start(files: string[], _flags: Flags, command: Command): Promise<void> {
-  const { detach, name, arg, json } = command.optsWithGlobals<Flags>()
+  const { detach, name, resource, capacity, arg, json } = command.optsWithGlobals<Flags>()
   if (arg && files.length === 0) throw new UsageError('--arg applies to the files being added. Name at least one.')
-  const store = storeFolder(command)
+  const store = storeLocation(command)
+  const host = { name, resources: resource, capacity }
   if (!detach) {
     const { Parent } = await import('../parent/parent.js')
-    process.exitCode = await new Parent({ store, name, files, args: arg }).keepHost()
+    process.exitCode = await new Parent({ store, host, files, args: arg }).keepHost()
     return
   }
 
@@ -40,7 +51,7 @@ async function start(files: string[], _flags: Flags, command: Command): Promise<
     if (files.length > 0) sayAdded(await watershed.add(files, { args: arg }))
   })
   const { detachHost } = await import('../parent/detach.js')
-  const host = await detachHost({ store, name }, signal)
-  say(`Host "${host.name}" is ready (process ${host.pid}). Its log is ${host.log}`)
-  if (json) await printJson(host)
+  const ready = await detachHost({ store, host }, signal)
+  say(`Host "${ready.name}" is ready (process ${ready.pid}). Its log is ${ready.log}`)
+  if (json) await printJson(ready)
 }

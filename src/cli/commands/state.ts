@@ -2,11 +2,11 @@ import type { Command } from 'commander'
 import type { Watershed } from '../../client/api.js'
 import { WatershedError } from '../../model/errors.js'
 import type { LooseRecord } from '../../records/record.js'
+import { commandLine } from '../advice.js'
 import type { GlobalOptions } from '../options.js'
 import { say } from '../output.js'
 import { printJson, printRecords } from '../print-json.js'
 import { withExistingStore } from '../store.js'
-import { commandLine } from '../wording.js'
 
 export function registerState(program: Command): void {
   program

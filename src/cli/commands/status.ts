@@ -1,18 +1,21 @@
 import type { Command } from 'commander'
 import type { HostStatus, Status } from '../../client/types.js'
-import { UsageError } from '../../model/errors.js'
 import { FAILED } from '../exit.js'
 import { printModules } from '../module-table.js'
 import type { GlobalOptions } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
-import { withExistingStore } from '../store.js'
+import { isNoStore, withExistingStore } from '../store.js'
 import { type Column, printTable } from '../table.js'
+import { digits } from '../wording.js'
 
 const COLUMNS: Column<HostStatus>[] = [
-  { title: 'host', cell: (host) => host.name },
+  { title: 'host', cell: (host) => (host.manager ? `${host.name} (manager)` : host.name) },
   { title: 'machine', cell: (host) => host.machine },
   { title: 'process', alignRight: true, cell: (host) => String(host.pid) },
+  { title: 'capacity', alignRight: true, cell: (host) => digits(host.capacity) },
+  { title: 'instances', alignRight: true, cell: (host) => digits(host.instances) },
+  { title: 'resources', cell: (host) => host.resources.join(', ') },
   { title: 'started', cell: (host) => host.startedAt.toISOString() },
 ]
 
@@ -25,7 +28,7 @@ async function statusOrNone(command: Command): Promise<Status> {
   try {
     return await withExistingStore(command, (watershed) => watershed.status())
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error
+    if (!isNoStore(error)) throw error
     say(error.message)
     return { hosts: [], modules: [] }
   }
@@ -36,7 +39,9 @@ async function status(_flags: object, command: Command): Promise<void> {
   if (command.optsWithGlobals<GlobalOptions>().json) await printJson(found)
   else {
     if (found.hosts.length > 0) await printTable(COLUMNS, found.hosts)
-    if (found.hosts.length + found.modules.length > 0) await printModules(found.modules)
+    // That no host is running is said below, and is no module's own reason.
+    const modules = found.hosts.length > 0 ? found.modules : found.modules.map(({ reason: _, ...module }) => module)
+    if (found.hosts.length + modules.length > 0) await printModules(modules)
   }
   if (found.hosts.length > 0) return
   say('No host is running. Start one with "watershed start".')

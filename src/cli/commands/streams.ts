@@ -4,6 +4,7 @@ import type { GlobalOptions } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
 import { withExistingStore } from '../store.js'
+import { printSpread } from '../stream-spread.js'
 import { type Column, printTable } from '../table.js'
 import { digits, shortened, size, span } from '../wording.js'
 
@@ -40,13 +41,17 @@ export function registerStreams(program: Command): void {
     .command('streams')
     .description('list streams, with their size, structure, producers and consumers')
     .option('--active', 'only those written by a module that has not ended')
+    .option('--by-host', 'how many records each host wrote, and each shard holds')
     .action(listStreams)
 }
 
-async function listStreams({ active }: { active?: boolean }, command: Command): Promise<void> {
-  const streams = await withExistingStore(command, (watershed) => watershed.streams({ active }))
+async function listStreams(
+  { active, byHost }: { active?: boolean; byHost?: boolean },
+  command: Command,
+): Promise<void> {
+  const streams = await withExistingStore(command, (watershed) => watershed.streams({ active, byHost }))
   if (command.optsWithGlobals<GlobalOptions>().json) await printJson(streams)
-  else if (streams.length > 0) await printTable(COLUMNS, streams)
+  else if (streams.length > 0) await (byHost ? printSpread(streams) : printTable(COLUMNS, streams))
   else say(active ? 'No stream is active.' : 'There are no streams. Make one with "watershed write STREAM FILE".')
   for (const { damage } of streams) if (damage !== undefined) say(`warning: ${damage}`)
 }

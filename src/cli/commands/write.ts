@@ -5,7 +5,7 @@ import { FAILED } from '../exit.js'
 import { checked, type GlobalOptions, type Pairs, parsePair } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
-import { storeFolder, withStore } from '../store.js'
+import { storeLocation, withStore } from '../store.js'
 import { counted } from '../wording.js'
 
 export function registerWrite(program: Command): void {
@@ -54,7 +54,7 @@ async function write(
   command: Command,
 ): Promise<void> {
   const { append } = await import('../append.js')
-  const tally = await withStore({ store: storeFolder(command) }, (watershed) =>
+  const tally = await withStore({ store: storeLocation(command) }, (watershed) =>
     append(watershed, stream, file === '-' ? undefined : file, flags),
   )
   say(`Wrote ${counted(tally.written, 'record')} to "${stream}".`)

@@ -1,18 +1,28 @@
-import { fork } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
-import { resolve as resolvePath } from 'node:path'
 import { errorFrom, WatershedError } from '../../model/errors.js'
-import type { HostNews, HostOrder, ReadyHost } from './protocol.js'
+import { forkWithOrder, type HostNews, type HostOrder, type ReadyHost } from './protocol.js'
+import { logOf, makeStateFolder } from './state-folder.js'
 
 export interface DetachedHost extends ReadyHost {
   log: string
 }
 
+function openLog(store: string, log: string): number {
+  try {
+    makeStateFolder(store)
+    return openSync(log, 'a', 0o600)
+  } catch (error) {
+    throw new WatershedError(
+      `The host's log cannot be written (${(error as Error).message}). Leave out --detach or, for a store at a URL, name another folder in XDG_STATE_HOME.`,
+    )
+  }
+}
+
 /** Starts a host that outlives this process and its terminal, and resolves once it is ready. */
 export function detachHost(order: HostOrder, signal: AbortSignal): Promise<DetachedHost> {
-  const log = resolvePath(order.store, 'host.log')
-  const logFile = openSync(log, 'a')
-  const child = fork(new URL('detached-process.js', import.meta.url), [JSON.stringify(order)], {
+  const log = logOf(order.store, order.host.name)
+  const logFile = openLog(order.store, log)
+  const child = forkWithOrder(new URL('detached-process.js', import.meta.url), order, {
     detached: true,
     stdio: ['ignore', logFile, logFile, 'ipc'],
     signal,

@@ -2,9 +2,9 @@
 import { exitAfter } from '../exit.js'
 import { say } from '../output.js'
 import { Parent } from './parent.js'
-import { tell } from './protocol.js'
+import { receiveOrder, tell } from './protocol.js'
 
 await exitAfter(async () => {
   say(`Starting at ${new Date().toISOString()}.`)
-  process.exitCode = await new Parent(JSON.parse(process.argv[2]!), tell).keepHost()
+  process.exitCode = await new Parent(await receiveOrder(), tell).keepHost()
 })

@@ -1,22 +1,21 @@
-import { type ChildProcess, fork } from 'node:child_process'
+import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
 import { say } from '../output.js'
 import { STOP_SIGNALS } from '../signals.js'
 import { type Death, describeDeath, exitStatusOf, isAccident, nextWaitMs } from './death.js'
 import { OomWatch } from './oom-kills.js'
-import type { HostNews, HostOrder } from './protocol.js'
-import { lastStopAt } from './stop-note.js'
+import { forkWithOrder, type HostNews, type HostOrder } from './protocol.js'
+import { stopsFor } from './stop-note.js'
 
 const LOOK_MS = 100
 
 /** Keeps a host running in a child process. It opens no store and loads no module, so it stays small. */
 export class Parent {
   private readonly stopping = new AbortController()
-  /** Of a stop that was meant for some earlier host. */
-  private earlierStopAt: number | undefined
+  /** The last host to be ready, and the stops that were called before that. A name that was not given changes. */
+  private ready: { name: string; earlierStops: string[] } | undefined
   private child: ChildProcess | undefined
-  private hasBeenReady = false
   /** From a host's death until the next is ready. */
   private gapWatch: NodeJS.Timeout | undefined
 
@@ -34,7 +33,7 @@ export class Parent {
       const death = await this.runHost(order)
       // It had not yet begun to listen for signals.
       if (signal.aborted && STOP_SIGNALS.includes(death.signal!)) return 0
-      if (signal.aborted || this.wasStopCalled() || !this.hasBeenReady || !isAccident(death)) {
+      if (signal.aborted || this.wasStopCalled() || !this.ready || !isAccident(death)) {
         if (death.signal) say(`The host was ended by ${describeDeath(death)}, and is not started again.`)
         return exitStatusOf(death)
       }
@@ -46,14 +45,14 @@ export class Parent {
       await setTimeout(waitMs, undefined, { signal }).catch(() => {})
       this.heedStopNote()
       // The files may have changed, or their modules been upgraded or removed.
-      order = { store: order.store, name: order.name, restarted: true }
+      order = { store: order.store, host: order.host, restarted: true }
     }
     return 0
   }
 
   private async runHost(order: HostOrder): Promise<Death> {
     const oom = new OomWatch()
-    this.child = fork(new URL('host-process.js', import.meta.url), [JSON.stringify(order)])
+    this.child = forkWithOrder(new URL('host-process.js', import.meta.url), order)
     this.child.on('message', (news: HostNews) => this.hear(news))
     // Not 'exit', which may come before the host's last message has been read.
     const [status, signal] = await once(this.child, 'close').catch((error: Error) => {
@@ -69,18 +68,19 @@ export class Parent {
       this.stopping.abort()
       return
     }
-    if (!this.hasBeenReady) this.onFirstNews?.(news)
+    if (!this.ready) this.onFirstNews?.(news)
     if (!('ready' in news)) return
-    if (!this.hasBeenReady) this.earlierStopAt = lastStopAt(this.order.store)
-    this.hasBeenReady = true
-    if (this.gapWatch) this.heedStopNote()
+    const { name } = news.ready
+    const earlierStops = stopsFor(this.order.store, name)
+    this.heedStopNote()
+    this.ready = { name, earlierStops }
     clearInterval(this.gapWatch)
     this.gapWatch = undefined
   }
 
   private wasStopCalled(): boolean {
-    const at = lastStopAt(this.order.store)
-    return at !== undefined && at !== this.earlierStopAt
+    const { ready } = this
+    return ready !== undefined && stopsFor(this.order.store, ready.name).some((id) => !ready.earlierStops.includes(id))
   }
 
   private heedStopNote(): void {

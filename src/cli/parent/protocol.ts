@@ -1,9 +1,12 @@
+import { type ChildProcess, type ForkOptions, fork } from 'node:child_process'
+import { once } from 'node:events'
+import type { HostOptions } from '../../client/types.js'
 import type { ErrorReport } from '../../model/errors.js'
 import type { Pairs } from '../options.js'
 
 export interface HostOrder {
   store: string
-  name?: string
+  host: Pick<HostOptions, 'name' | 'resources' | 'capacity'>
   /** To add before the host starts. */
   files?: string[]
   args?: Pairs
@@ -18,6 +21,19 @@ export interface ReadyHost {
 
 /** What a host tells its parent. A detached parent passes the first two on to the command that started it. */
 export type HostNews = { ready: ReadyHost } | { failed: ErrorReport } | { stopping: true }
+
+/** The order goes as a message: it may hold a password, and anyone can list a process's arguments. */
+export function forkWithOrder(program: URL, order: HostOrder, options: ForkOptions = {}): ChildProcess {
+  const child = fork(program, [], options)
+  // A child that cannot take it has died or never started, which is reported as that.
+  if (child.connected) child.send(order, () => {})
+  return child
+}
+
+export async function receiveOrder(): Promise<HostOrder> {
+  const [order] = await once(process, 'message')
+  return order
+}
 
 /** Resolves whether or not the process that started this one is still there to hear it. */
 export function tell(news: HostNews): Promise<unknown> {

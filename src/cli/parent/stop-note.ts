@@ -1,24 +1,32 @@
 // `watershed stop` reaches hosts through the store. This note reaches a parent whose host is dead just then.
+import { randomUUID } from 'node:crypto'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { MACHINE } from '../../host/machine.js'
+import { fileWord, makeStateFolder, stateFolderOf } from './state-folder.js'
 
-const pathIn = (store: string): string => join(store, 'last-stop')
+function pathOf(store: string, host: string | undefined): string {
+  return join(stateFolderOf(store), host === undefined ? 'last-stop' : `last-stop-${fileWord(host)}`)
+}
 
-export function leaveStopNote(store: string): void {
+/** For the host of that name, or else for all of this machine's. */
+export function leaveStopNote(store: string, host: string | undefined): void {
   try {
-    writeFileSync(pathIn(store), JSON.stringify({ machine: MACHINE, at: Date.now() }))
+    makeStateFolder(store)
+    writeFileSync(pathOf(store, host), JSON.stringify({ machine: MACHINE, id: randomUUID() }))
   } catch {
     // A full disk must not keep a running host from being stopped.
   }
 }
 
-/** When `watershed stop` was last called on this machine. */
-export function lastStopAt(store: string): number | undefined {
-  try {
-    const { machine, at } = JSON.parse(readFileSync(pathIn(store), 'utf8'))
-    return machine === MACHINE ? at : undefined
-  } catch {
-    return undefined
-  }
+/** The ids of the latest calls of `watershed stop` that were meant for this host. */
+export function stopsFor(store: string, host: string): string[] {
+  return [undefined, host].flatMap((addressee) => {
+    try {
+      const { machine, id } = JSON.parse(readFileSync(pathOf(store, addressee), 'utf8'))
+      return addressee !== undefined || machine === MACHINE ? [id] : []
+    } catch {
+      return []
+    }
+  })
 }
