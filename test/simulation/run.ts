@@ -4,7 +4,6 @@ import { reportOn } from './report.js'
 import { openVenue, VENUE_NAMES, type VenueName } from './venues.js'
 
 const REPORTS_MAX = 3
-const PROGRESS_SEEDS = 1000
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text)
@@ -21,6 +20,7 @@ const { from, seeds, store } = new Command('npm run faults --')
   .parse()
   .opts<{ from: number; seeds: number; store: VenueName }>()
 
+const progressSeeds = store === 'sqlite' ? 100 : 10
 const venue = await openVenue(store)
 const failed: number[] = []
 const startedAt = performance.now()
@@ -29,7 +29,7 @@ for (let done = 1; done <= seeds; done++) {
   const verdict = await venue.simulate(seed)
   if (verdict.problems.length > 0 && failed.push(seed) <= REPORTS_MAX)
     console.error(`${reportOn(seed, verdict, store)}\n`)
-  if (done % PROGRESS_SEEDS === 0 || done === seeds) {
+  if (done % progressSeeds === 0 || done === seeds) {
     console.log(
       `${done} seeds from ${from} in ${((performance.now() - startedAt) / 1000).toFixed(1)} s: ${failed.length} failed`,
     )

@@ -1,4 +1,6 @@
+import { systemClock } from '../../dist/model/clock.js'
 import type { Backend, Commit, Turn } from '../../dist/store/backend.js'
+import { patiently } from '../../dist/store/patience.js'
 import { type Request, StageStore } from '../../dist/testing/stage/stage-store.js'
 import type { Timeline } from '../../dist/testing/stage/timeline.js'
 
@@ -23,7 +25,9 @@ export class ServedStore extends StageStore {
   close(): void {}
 
   protected perform(request: Request): Promise<unknown> {
-    const done = this.queue.then(() => this.send(request, this.backends[request.connection % this.backends.length]!))
+    const backend = this.backends[request.connection % this.backends.length]!
+    // A server that is slow to answer is no part of the seed.
+    const done = this.queue.then(() => patiently(systemClock, () => this.send(request, backend)))
     this.queue = done.catch(() => {})
     return done
   }

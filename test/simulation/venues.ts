@@ -1,5 +1,9 @@
 // The databases that the simulation can run on.
+import { MongoClient } from 'mongodb'
+import { systemClock } from '../../dist/model/clock.js'
+import type { Backend } from '../../dist/store/backend.js'
 import { openBackend } from '../../dist/store/open.js'
+import { patiently } from '../../dist/store/patience.js'
 import { startMongo } from '../servers/mongodb.js'
 import { startPostgres } from '../servers/postgres.js'
 import { ServedStore } from './served-store.js'
@@ -23,6 +27,15 @@ export interface Venue {
   close(): Promise<void>
 }
 
+/** MongoDB keeps files open for each. */
+async function dropDatabase(url: string): Promise<void> {
+  const client = new MongoClient(url)
+  await client
+    .db()
+    .dropDatabase()
+    .finally(() => client.close())
+}
+
 /** Starts a server, unless it is SQLite, which is in memory. */
 export async function openVenue(name: VenueName): Promise<Venue> {
   if (name === 'sqlite') return { simulate, async close() {} }
@@ -30,12 +43,13 @@ export async function openVenue(name: VenueName): Promise<Venue> {
   return {
     async simulate(seed) {
       const url = server.freshUrl()
-      const backends = [await openBackend(url)]
+      const backends: Backend[] = []
       try {
-        while (backends.length < BACKENDS) backends.push(await openBackend(url))
+        while (backends.length < BACKENDS) backends.push(await patiently(systemClock, () => openBackend(url)))
         return await simulate(seed, { storeOn: (timeline) => new ServedStore(timeline, backends) })
       } finally {
         await Promise.all(backends.map((backend) => backend.close()))
+        if (name !== 'postgres') await dropDatabase(url)
       }
     },
     close: () => server.stop(),
