@@ -5,7 +5,9 @@ import { MAIN } from './contenders.js'
 /** Does some work beside `watershed start`, once for each list of flags. */
 export async function withHosts<T>(store: string, flags: string[][], work: () => Promise<T>): Promise<T> {
   const env = { ...process.env, WATERSHED_STORE: store }
-  const children = flags.map((own) => spawn(process.execPath, [MAIN, 'start', ...own], { env, stdio: ['ignore', 'ignore', 'pipe'] }))
+  const children = flags.map((own) =>
+    spawn(process.execPath, [MAIN, 'start', ...own], { env, stdio: ['ignore', 'ignore', 'pipe'] }),
+  )
   const closed = children.map((child) => once(child, 'close'))
   const ready = children.map((child, index) => {
     let messages = ''

@@ -36,9 +36,17 @@ async function measure(location: string, { writers, streams, bytes }: (typeof LO
     }),
   )
   const rate = (1000 * times.length) / (performance.now() - began)
-  assert.equal((await stores[0]!.view()).heads.reduce((sum, { offset }) => sum + offset, 0), times.length)
+  assert.equal(
+    (await stores[0]!.view()).heads.reduce((sum, { offset }) => sum + offset, 0),
+    times.length,
+  )
   await Promise.all(stores.map((store) => store.close()))
-  return [rate.toFixed(0), ((rate * bytes) / 1e6).toFixed(1), percentile(times, 0.5).toFixed(1), percentile(times, 0.99).toFixed(0)]
+  return [
+    rate.toFixed(0),
+    ((rate * bytes) / 1e6).toFixed(1),
+    percentile(times, 0.5).toFixed(1),
+    percentile(times, 0.99).toFixed(0),
+  ]
 }
 
 /** The most that one stream and one store take. It has no target. */

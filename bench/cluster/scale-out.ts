@@ -17,15 +17,25 @@ async function rateOn(store: string, hosts: number): Promise<number> {
     return await withHosts(store, flags, async () => {
       // One for each instance, so that all have loaded their code.
       await watershed.wait()
-      await watershed.write('requests', flags.map(() => ({ id: -1 })))
+      await watershed.write(
+        'requests',
+        flags.map(() => ({ id: -1 })),
+      )
       await watershed.wait()
       const ids = Array.from({ length: RECORDS }, (_, id) => id)
       const answered: number[] = []
       const began = performance.now()
-      await watershed.write('requests', ids.map((id) => ({ id })))
-      for await (const { id } of watershed.read('answers', { follow: true, limit: RECORDS + hosts })) if (id >= 0) answered.push(id)
+      await watershed.write(
+        'requests',
+        ids.map((id) => ({ id })),
+      )
+      for await (const { id } of watershed.read('answers', { follow: true, limit: RECORDS + hosts }))
+        if (id >= 0) answered.push(id)
       const seconds = (performance.now() - began) / 1000
-      assert.deepEqual(answered.sort((a, b) => a - b), ids)
+      assert.deepEqual(
+        answered.sort((a, b) => a - b),
+        ids,
+      )
       return RECORDS / seconds
     })
   } finally {
@@ -41,11 +51,18 @@ export function compareHosts(rounds: number): Promise<Findings> {
       for (const { name, fresh, one, four } of sides) {
         one.push(await rateOn(fresh(), 1))
         four.push(await rateOn(fresh(), 4))
-        console.error(`Round ${round}, ${name}: ${one.at(-1)!.toFixed(0)}/s on one host, ${four.at(-1)!.toFixed(0)}/s on four`)
+        console.error(
+          `Round ${round}, ${name}: ${one.at(-1)!.toFixed(0)}/s on one host, ${four.at(-1)!.toFixed(0)}/s on four`,
+        )
       }
     }
     const ratios = sides.map(({ one, four }) => median(four) / median(one))
-    const rows = sides.map(({ name, one, four }, index) => [name, withSpread(one), withSpread(four), ratios[index]!.toFixed(2)])
+    const rows = sides.map(({ name, one, four }, index) => [
+      name,
+      withSpread(one),
+      withSpread(four),
+      ratios[index]!.toFixed(2),
+    ])
     return {
       text: `hosts: ${RECORDS} records of 5 ms\n${tableOf(['one host, records/s', 'four hosts', 'ratio'], rows)}\nEach record was answered once.`,
       verdicts: sides.map(({ name }, index) => ({

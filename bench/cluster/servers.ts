@@ -11,7 +11,9 @@ export interface Database {
 }
 
 /** SQLite, PostgreSQL with its default settings, and a MongoDB replica set of one, all on this machine. */
-export async function withDatabases<T>(work: (sqlite: Database, postgres: Database, mongodb: Database) => Promise<T>): Promise<T> {
+export async function withDatabases<T>(
+  work: (sqlite: Database, postgres: Database, mongodb: Database) => Promise<T>,
+): Promise<T> {
   const folder = mkdtempSync(join(CACHE, 'stores-'))
   const [postgres, mongodb] = await Promise.all([startPostgres(), startMongo({ shape: 'replica-set' })])
   try {

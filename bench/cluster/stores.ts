@@ -17,7 +17,13 @@ export function compareStores(tweets: number, rounds: number): Promise<Findings>
       text: `stores: ${tweets.toLocaleString('en')} tweets\n${tableOf(['tweets/s, whole process', 'to SQLite'], rows)}\nEvery output equals the floor's.`,
       verdicts: contenders.flatMap(({ name }, index) => {
         const least = TARGETS[index]
-        return least ? { target: `${name} at ${least} of SQLite`, measured: ratios[index]!.toFixed(2), met: ratios[index]! >= least } : []
+        return least
+          ? {
+              target: `${name} at ${least} of SQLite`,
+              measured: ratios[index]!.toFixed(2),
+              met: ratios[index]! >= least,
+            }
+          : []
       }),
     }
   })

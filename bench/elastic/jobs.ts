@@ -15,7 +15,11 @@ export const work = defineModule({
   args: { work: 'wait' },
   async process({ id, at }, { args, emit }) {
     if (args.work === 'wait') await sleep(10)
-    else sstScore(Array.from({ length: samplesNeeded(SST) }, (_, t) => Math.sin(t / 3) + Math.sin(id + t * t)), SST)
+    else
+      sstScore(
+        Array.from({ length: samplesNeeded(SST) }, (_, t) => Math.sin(t / 3) + Math.sin(id + t * t)),
+        SST,
+      )
     emit({ id, at })
   },
 })

@@ -29,7 +29,10 @@ async function pay(watershed: Watershed, isOver: () => boolean): Promise<void> {
 export function timeMoves(): Promise<Findings> {
   return withScratchStore(async (watershed, store) => {
     await watershed.add(benchPath('elastic/accounts.ts'))
-    await watershed.write('payments', Array.from({ length: KEYS }, (_, index) => ({ account: `account-${index}`, amount: index })))
+    await watershed.write(
+      'payments',
+      Array.from({ length: KEYS }, (_, index) => ({ account: `account-${index}`, amount: index })),
+    )
     const starts: number[] = []
     await withHosts(store, [[]], async () => {
       await watershed.wait()
@@ -56,20 +59,30 @@ export function timeMoves(): Promise<Findings> {
       latest.set(account, { rank, payments })
       const change = starts.findLastIndex((start) => start <= storedAt.getTime())
       const { ms, moved } = pauses.get(`${change} ${account}`) ?? { ms: 0, moved: false }
-      pauses.set(`${change} ${account}`, { change, ms: Math.max(ms, storedAt.getTime() - at), moved: moved || rank !== before.rank })
+      pauses.set(`${change} ${account}`, {
+        change,
+        ms: Math.max(ms, storedAt.getTime() - at),
+        moved: moved || rank !== before.rank,
+      })
     }
     assert.equal((await watershed.state('keep')).length, KEYS)
-    const of = (chosen: (pause: { change: number; moved: boolean }) => boolean): number[] => [...pauses.values()].filter(chosen).map(({ ms }) => ms)
+    const of = (chosen: (pause: { change: number; moved: boolean }) => boolean): number[] =>
+      [...pauses.values()].filter(chosen).map(({ ms }) => ms)
     const sides = {
       'keys that moved': of(({ change, moved }) => change > 0 && moved),
       'keys that stayed': of(({ change, moved }) => change > 0 && !moved),
       'with no change': of(({ change }) => change === 0),
     }
-    const rows = Object.entries(sides).map(([name, ms]) => [name, ...[ms.length, percentile(ms, 0.5), percentile(ms, 0.99)].map(String)])
+    const rows = Object.entries(sides).map(([name, ms]) => [
+      name,
+      ...[ms.length, percentile(ms, 0.5), percentile(ms, 0.99)].map(String),
+    ])
     const p99 = percentile(sides['keys that moved'], 0.99)
     return {
       text: `moves: ${KEYS.toLocaleString('en')} keys, instances ${COUNTS.join(', ')}\n${tableOf(['pauses', 'p50, ms', 'p99, ms'], rows)}\nEach key's records were counted once, in order.`,
-      verdicts: [{ target: `moved keys pause under ${TARGET_MS} ms at p99`, measured: `${p99} ms`, met: p99 < TARGET_MS }],
+      verdicts: [
+        { target: `moved keys pause under ${TARGET_MS} ms at p99`, measured: `${p99} ms`, met: p99 < TARGET_MS },
+      ],
     }
   })
 }

@@ -37,7 +37,12 @@ async function send(watershed: Watershed, arrivals: number[], began: number): Pr
 }
 
 /** Plays arrivals to one host, in real time. */
-export function play(arrivals: number[], instances: Instances, capacity: number, work: 'wait' | 'sst' = 'wait'): Promise<Played> {
+export function play(
+  arrivals: number[],
+  instances: Instances,
+  capacity: number,
+  work: 'wait' | 'sst' = 'wait',
+): Promise<Played> {
   process.env.BENCH_INSTANCES = JSON.stringify(instances)
   return withScratchStore(async (watershed, store) => {
     await watershed.add(benchPath('elastic/jobs.ts'), { args: { work } })
@@ -46,9 +51,11 @@ export function play(arrivals: number[], instances: Instances, capacity: number,
       while ((await watershed.modules())[0]!.state !== 'running') await sleep(LOOK_MS)
       began = Date.now()
       let over = false
-      const done = send(watershed, arrivals, began).then(() => watershed.wait()).finally(() => {
-        over = true
-      })
+      const done = send(watershed, arrivals, began)
+        .then(() => watershed.wait())
+        .finally(() => {
+          over = true
+        })
       for (let last = began; !over; last = Date.now()) {
         await sleep(LOOK_MS)
         instanceSeconds += ((await watershed.status()).hosts[0]!.instances * (Date.now() - last)) / 1000

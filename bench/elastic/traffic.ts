@@ -10,7 +10,9 @@ const DIVISOR = 1800
 export function worldCup(): number[] {
   const folder = process.env.WATERSHED_DATA
   if (!folder) throw new Error('Set WATERSHED_DATA to a folder with arrivals/worldcup98-per-minute.csv.gz.')
-  const lines = gunzipSync(readFileSync(join(folder, 'arrivals/worldcup98-per-minute.csv.gz'))).toString().split('\n')
+  const lines = gunzipSync(readFileSync(join(folder, 'arrivals/worldcup98-per-minute.csv.gz')))
+    .toString()
+    .split('\n')
   const minutes = lines.filter((line) => line >= '1998-06-30 12:00' && line < '1998-07-01')
   return minutes.flatMap((line, minute) => {
     const count = Math.round(Number(line.split(',')[1]) / DIVISOR)

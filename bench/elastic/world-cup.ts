@@ -26,7 +26,11 @@ function atMost(target: string, ratio: number, most: number): Verdict {
 }
 
 function near(target: string, ratio: number): Verdict {
-  return { target: `${target} within 20% of the engine's`, measured: `${ratio.toFixed(2)} times`, met: Math.abs(ratio - 1) <= 0.2 }
+  return {
+    target: `${target} within 20% of the engine's`,
+    measured: `${ratio.toFixed(2)} times`,
+    met: Math.abs(ratio - 1) <= 0.2,
+  }
 }
 
 /** Twelve hours of the 1998 World Cup's web traffic in three minutes, with 10 ms of waiting for each record. */
@@ -36,7 +40,13 @@ export async function playWorldCup(): Promise<Findings> {
   for (const [name, instances] of Object.entries(SIDES)) {
     const { latencies, instanceSeconds, changes } = await play(arrivals, instances, RANGE.max)
     const slowShare = latencies.filter((ms) => ms > SLOW_MS).length / latencies.length
-    sides.set(name, { meanMs: mean(latencies), p99Ms: percentile(latencies, 0.99), slowShare, instanceSeconds, changes: changes.length })
+    sides.set(name, {
+      meanMs: mean(latencies),
+      p99Ms: percentile(latencies, 0.99),
+      slowShare,
+      instanceSeconds,
+      changes: changes.length,
+    })
     console.error(name, JSON.stringify(sides.get(name)))
   }
   const [fixed, auto] = [sides.get('4 fixed')!, sides.get('auto')!]
@@ -48,10 +58,18 @@ export async function playWorldCup(): Promise<Findings> {
     instanceSeconds: model.instanceSeconds,
     changes: model.changes,
   }
-  const rows = [...sides.set('auto, simulated', simulated)].map(([name, { meanMs, p99Ms, slowShare, instanceSeconds, changes }]) => [
-    name,
-    ...[meanMs.toFixed(1), p99Ms.toFixed(0), (100 * slowShare).toFixed(2), instanceSeconds.toFixed(0), String(changes)],
-  ])
+  const rows = [...sides.set('auto, simulated', simulated)].map(
+    ([name, { meanMs, p99Ms, slowShare, instanceSeconds, changes }]) => [
+      name,
+      ...[
+        meanMs.toFixed(1),
+        p99Ms.toFixed(0),
+        (100 * slowShare).toFixed(2),
+        instanceSeconds.toFixed(0),
+        String(changes),
+      ],
+    ],
+  )
   const table = tableOf(['mean latency, ms', 'p99', `% over ${SLOW_MS} ms`, 'instance-seconds', 'changes'], rows)
   return {
     text: `worldcup: ${arrivals.length.toLocaleString('en')} records\n${table}\nEach record was answered once.`,

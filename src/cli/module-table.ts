@@ -1,4 +1,5 @@
 import type { ModuleStatus } from '../client/types.js'
+import { loadNotesOf, printLoads } from './load-table.js'
 import { advised, print, say } from './output.js'
 import { type Column, printTable } from './table.js'
 import { digits, printable, quoted } from './wording.js'
@@ -11,7 +12,8 @@ function stateOf({ state, progress }: ModuleStatus): string {
 }
 
 function instancesOf({ instances, scaling }: ModuleStatus): string {
-  return scaling ? `${digits(instances)} (${scaling})` : digits(instances)
+  if (scaling === undefined) return digits(instances)
+  return `${digits(instances)} (${scaling === 'per-host' ? scaling : `${scaling.policy}, ${scaling.min}–${scaling.max}`})`
 }
 
 function hostsOf({ hosts }: ModuleStatus): string[] {
@@ -59,7 +61,9 @@ export async function printModules(modules: readonly ModuleStatus[]): Promise<vo
   if (modules.length === 0) return say('There are no modules. Add some with "watershed add FILE".')
   const timed = modules.some(({ late, watermark }) => late > 0 || watermark !== null)
   await printTable(timed ? [...COLUMNS, ...TIME_COLUMNS] : COLUMNS, modules)
+  await printLoads(modules)
   const notes = [
+    ...modules.flatMap(loadNotesOf),
     ...modules.filter(({ error }) => error !== undefined).map(troubleOf),
     ...waitsOf(modules),
     ...modules.flatMap(({ name, warnings = [] }) => warnings.map((warning) => `warning for "${name}": ${warning}`)),

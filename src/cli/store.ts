@@ -18,8 +18,6 @@ export function storeLocation(command: Command): string {
   return namedStore(command) ?? '.watershed'
 }
 
-export { storeLocation as storeFolder }
-
 /** As against one that is there and refuses, as it does a wrong password. */
 export function isNoStore(error: unknown): error is UsageError {
   return error instanceof UsageError && error.message.startsWith('There is no store')

@@ -1,3 +1,4 @@
+import { RateGate } from '../instance/calls/rate-gate.js'
 import {
   type Assignment,
   buffersIn,
@@ -7,8 +8,6 @@ import {
   type Reading,
   type ToInstance,
 } from '../instance/protocol.js'
-import { RateGate } from '../instance/calls/rate-gate.js'
-import { CONTROL_MS } from '../model/scaling.js'
 import { newShared, type Shared } from '../instance/shared.js'
 import { SKEW_MS_MIN } from '../instance/store-time.js'
 import type { Suspect } from '../model/catalog.js'
@@ -16,6 +15,7 @@ import type { Clock } from '../model/clock.js'
 import { discard } from '../model/discard.js'
 import { errorFrom } from '../model/errors.js'
 import { limits } from '../model/limits.js'
+import { CONTROL_MS } from '../model/scaling.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'

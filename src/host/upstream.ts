@@ -16,14 +16,17 @@ export function awaitsTable(spec: ModuleSpec, hosted: ModuleSpec[], view: View):
   return tablesOf(spec, hosted).some(({ stream }) => {
     const { producers } = headOf(view, stream)
     const isHosted = (module: string): boolean => hosted.some((each) => each.name === module)
-    return producers.some(({ module, status }) => status !== 'ended' && isHosted(module)) || mayGrow(stream, hosted, view)
+    return (
+      producers.some(({ module, status }) => status !== 'ended' && isHosted(module)) || mayGrow(stream, hosted, view)
+    )
   })
 }
 
 /** A source before it is about to be started, and so to be asked for more. */
 function mayGrow(stream: string, hosted: ModuleSpec[], view: View): boolean {
   return producersOf(stream, hosted).some((spec) => {
-    if (spec.kind !== 'source') return spec.inputs.some((input) => !input.feedback && mayGrow(input.stream, hosted, view))
+    if (spec.kind !== 'source')
+      return spec.inputs.some((input) => !input.feedback && mayGrow(input.stream, hosted, view))
     const runtime = runtimeOf(view, spec.name)!
     const unclaimed = runtime.ranks.some(({ host }) => host === null)
     return unclaimed && !spec.paused && !runtime.terminated && hostsFor(spec, runtime, view.hosts).length > 0

@@ -2,7 +2,8 @@ const SCHEME = /^\s*((?:[a-z][a-z\d+.-]+:)+\/\/)(.*)$/is
 const HOST = /^(?:[\w.%-]*|\[[\da-f:.]+\])(?::\d{1,5})?$/i
 const NAME = /^[\p{L}\p{N}_.%-]*$/u
 // Parameters are shown by name, never hidden by name: drivers keep adding secret ones.
-const SHOWN_PARAMETER = /^(?:schema|host|port|sslmode|replicaSet|authSource|directConnection|tls)=[\p{L}\p{N}_.%/-]*$/iu
+const SHOWN_PARAMETER =
+  /^(?:schema|dbname|user|host|port|sslmode|replicaSet|authSource|directConnection|tls)=[\p{L}\p{N}_.%/-]*$/iu
 const SECRET_OUTSIDE_URL = /(?:password|pwd)\s*=|:.*@/is
 
 /**

@@ -7,7 +7,11 @@ const slow = (options: string, name = 'job', ms = 10): string => `
   export const ${name} = defineModule({ name: '${name}', input: 'in', output: '${name}-out', ${options},
     async process({ n, k }, { emit, state }) { await sleep(${ms}); emit({ n, k: k ?? null, seen: state ? ++state.seen : 0 }) } })`
 
-const keyed = (instances: string): string => slow(`input: { stream: 'in', key: 'k' }, state: () => ({ seen: 0 }), instances: ${instances}`).replace("input: 'in', ", '')
+const keyed = (instances: string): string =>
+  slow(`input: { stream: 'in', key: 'k' }, state: () => ({ seen: 0 }), instances: ${instances}`).replace(
+    "input: 'in', ",
+    '',
+  )
 
 async function host(lab: Lab, code: string, capacity = 8): Promise<void> {
   await lab.ws.add(lab.modules(code))
@@ -15,10 +19,22 @@ async function host(lab: Lab, code: string, capacity = 8): Promise<void> {
 }
 
 /** Writes so many records each 20 ms until the check passes. Resolves to how many it wrote. */
-async function flood(ws: Watershed, each: number, check: () => Promise<unknown>, keyOf = (n: number): unknown => n % 500): Promise<number> {
+async function flood(
+  ws: Watershed,
+  each: number,
+  check: () => Promise<unknown>,
+  keyOf = (n: number): unknown => n % 500,
+): Promise<number> {
   let [written, over] = [0, false]
   const writing = (async () => {
-    for (; !over; written += each) await Promise.all([ws.write('in', range(each, written).map((n) => ({ n, k: keyOf(n) }))), sleep(20)])
+    for (; !over; written += each)
+      await Promise.all([
+        ws.write(
+          'in',
+          range(each, written).map((n) => ({ n, k: keyOf(n) })),
+        ),
+        sleep(20),
+      ])
   })()
   await eventually(check).finally(() => {
     over = true
@@ -27,15 +43,26 @@ async function flood(ws: Watershed, each: number, check: () => Promise<unknown>,
   return written
 }
 
-test("a keyed module grows with a backlog and shrinks after it, keeping each key's state and order", async ({ lab, ws }) => {
+test("a keyed module grows with a backlog and shrinks after it, keeping each key's state and order", async ({
+  lab,
+  ws,
+}) => {
   await host(lab, keyed('{ max: 4 }'))
-  await ws.write('in', range(2000).map((n) => ({ n, k: n % 50 })))
-  await eventually(async () => expect(await lab.status('job')).toMatchObject({ instances: 4, scaling: { min: 1, max: 4, policy: 'auto' } }))
+  await ws.write(
+    'in',
+    range(2000).map((n) => ({ n, k: n % 50 })),
+  )
+  await eventually(async () =>
+    expect(await lab.status('job')).toMatchObject({ instances: 4, scaling: { min: 1, max: 4, policy: 'auto' } }),
+  )
   await lab.settle()
   await eventually(async () => expect((await lab.status('job')).hosts).toHaveLength(1))
   const byKey = groupBy(await lab.read('job-out'), ({ k }) => k)
   expect(byKey).toHaveLength(50)
-  for (const records of byKey) expect(records).toEqual(range(40).map((turn) => ({ n: turn * 50 + records[0]!.k, k: records[0]!.k, seen: turn + 1 })))
+  for (const records of byKey)
+    expect(records).toEqual(
+      range(40).map((turn) => ({ n: turn * 50 + records[0]!.k, k: records[0]!.k, seen: turn + 1 })),
+    )
   const decisions = await lab.read('job.scaling')
   expect(decisions[0]).toMatchObject({ at: expect.any(Date), from: 1, reason: expect.stringMatching(/\d/) })
   expect(decisions.slice(1).map(({ from }) => from)).toEqual(decisions.slice(0, -1).map(({ to }) => to))
@@ -82,20 +109,28 @@ test('two modules share the capacity evenly, and the status says what holds them
 
 test('one hot key does not take a module to its maximum, and is named', async ({ lab, ws }) => {
   await host(lab, keyed('{ max: 8 }'))
-  await ws.write('in', range(3000).map((n) => ({ n, k: n % 20 === 0 ? n : 'celebrity' })))
+  await ws.write(
+    'in',
+    range(3000).map((n) => ({ n, k: n % 20 === 0 ? n : 'celebrity' })),
+  )
   await eventually(async () => {
     const { hotKey, instances, lag } = await lab.status('job')
     expect(hotKey).toEqual({ key: '"celebrity"', share: expect.closeTo(0.9, 0) })
     expect(lag).toBeLessThan(2500)
     expect(instances).toBeLessThanOrEqual(2)
   })
-  expect(Math.max(...(await ws.streams()).filter(({ name }) => name === 'job.scaling').map(({ records }) => records), 0)).toBeLessThan(4)
+  expect(
+    Math.max(...(await ws.streams()).filter(({ name }) => name === 'job.scaling').map(({ records }) => records), 0),
+  ).toBeLessThan(4)
 })
 
 test('a module that waits on a full output does not grow, and the slow one after it does', async ({ lab, ws }) => {
-  await host(lab, `const mid = defineStream({ name: 'mid', maxLag: 200 })
+  await host(
+    lab,
+    `const mid = defineStream({ name: 'mid', maxLag: 200 })
     export const quick = defineModule({ name: 'quick', input: 'in', output: mid, instances: { max: 4 }, process: (record, { emit }) => emit(record) })
-    export const slow = defineModule({ name: 'slow', input: mid, instances: { max: 3 }, process: () => sleep(20) })`)
+    export const slow = defineModule({ name: 'slow', input: mid, instances: { max: 3 }, process: () => sleep(20) })`,
+  )
   await lab.settle()
   await ws.write('in', numbered(5000))
   await eventually(async () => expect((await lab.status('slow')).instances).toBe(3))
@@ -108,7 +143,10 @@ test('a module that waits on a full output does not grow, and the slow one after
 test('slots are balanced by their load, not their number', async ({ lab, ws }) => {
   await lab.host(`export const job = defineModule({ name: 'job', input: { stream: 'in', key: 'k' }, output: 'out', instances: 2,
     async process({ k, n }, { emit, rank }) { if (n !== undefined) await sleep(10); emit({ k, rank }) } })`)
-  await lab.feed('in', range(40).map((k) => ({ k })))
+  await lab.feed(
+    'in',
+    range(40).map((k) => ({ k })),
+  )
   const crowded = (await lab.read('out')).filter(({ rank }) => rank === 0).map(({ k }) => k)
   const moved = async () => {
     const ranks = (await lab.read('out', { last: 60 })).filter(({ k }) => crowded.includes(k)).map(({ rank }) => rank)
@@ -118,12 +156,19 @@ test('slots are balanced by their load, not their number', async ({ lab, ws }) =
 })
 
 test("a user's policy decides, and one that throws leaves the count and is shown", async ({ lab, ws }) => {
-  await host(lab, slow(`instances: { max: 5, policy({ samples }) {
+  await host(
+    lab,
+    slow(`instances: { max: 5, policy({ samples }) {
     if (fs.existsSync(here('broken'))) throw new Error('no idea')
-    return { instances: samples.length > 0 ? 3 : 1, reason: 'Three is my number.' } } }`))
-  await eventually(async () => expect(await lab.status('job')).toMatchObject({ instances: 3, decision: { reason: 'Three is my number.' } }))
+    return { instances: samples.length > 0 ? 3 : 1, reason: 'Three is my number.' } } }`),
+  )
+  await eventually(async () =>
+    expect(await lab.status('job')).toMatchObject({ instances: 3, decision: { reason: 'Three is my number.' } }),
+  )
   lab.file('broken', '')
-  await eventually(async () => expect(await lab.status('job')).toMatchObject({ instances: 3, warnings: [expect.stringContaining('no idea')] }))
+  await eventually(async () =>
+    expect(await lab.status('job')).toMatchObject({ instances: 3, warnings: [expect.stringContaining('no idea')] }),
+  )
   await lab.feed('in', numbered(10))
   await ws.scale('job', 2)
   await lab.settle()
@@ -140,19 +185,26 @@ test('a policy that loops for ever stops neither the host nor the module', async
   expect((await ws.status()).hosts).toHaveLength(1)
 })
 
-test.for([`true`, `'manual'`])('with shed: %s, what cannot be on time is set aside, and each record is still processed once', async (shed, { lab, ws }) => {
-  await host(lab, slow(`instances: { max: 1, latency: '300ms', shed: ${shed} }`, 'job', 5))
-  const written = await flood(ws, 12, async () => expect((await lab.status('job')).shed!.records).toBeGreaterThan(20))
-  await lab.settle()
-  const { records, waiting } = (await lab.status('job')).shed!
-  expect(waiting).toBe(shed === 'true' ? 0 : records)
-  expect(await lab.count('job-out')).toBe(written - waiting)
-  expect((await lab.read('job.shed'))[0]).toEqual({ record: { n: expect.any(Number), k: expect.any(Number) }, stream: 'in', offset: expect.any(Number) })
-  expect(await ws.redrive('job')).toEqual({ redriven: waiting, skipped: 0 })
-  await lab.settle()
-  expect(ascending(await lab.column('job-out'))).toEqual(range(written))
-  expect((await lab.read('job.scaling'))[0]).toMatchObject({ shedding: true })
-})
+test.for([`true`, `'manual'`])(
+  'with shed: %s, what cannot be on time is set aside, and each record is still processed once',
+  async (shed, { lab, ws }) => {
+    await host(lab, slow(`instances: { max: 1, latency: '300ms', shed: ${shed} }`, 'job', 5))
+    const written = await flood(ws, 12, async () => expect((await lab.status('job')).shed!.records).toBeGreaterThan(20))
+    await lab.settle()
+    const { records, waiting } = (await lab.status('job')).shed!
+    expect(waiting).toBe(shed === 'true' ? 0 : records)
+    expect(await lab.count('job-out')).toBe(written - waiting)
+    expect((await lab.read('job.shed'))[0]).toEqual({
+      record: { n: expect.any(Number), k: expect.any(Number) },
+      stream: 'in',
+      offset: expect.any(Number),
+    })
+    expect(await ws.redrive('job')).toEqual({ redriven: waiting, skipped: 0 })
+    await lab.settle()
+    expect(ascending(await lab.column('job-out'))).toEqual(range(written))
+    expect((await lab.read('job.scaling'))[0]).toMatchObject({ shedding: true })
+  },
+)
 
 test('nothing is shed unless it is asked for, nor in a run', async ({ lab, ws }) => {
   await lab.run(slow(`instances: { max: 1, latency: '20ms', shed: true }`), { in: numbered(200) })

@@ -8,7 +8,7 @@ import { counted } from '../wording.js'
 export function registerRedrive(program: Command): void {
   program
     .command('redrive')
-    .description('give a module the records that have become dead letters since the last time')
+    .description('give a module the records that have become dead letters, or been shed, since the last time')
     .argument('<module>')
     .action(redrive)
 }
@@ -18,7 +18,7 @@ async function redrive(module: string, _flags: object, command: Command): Promis
     const result = await watershed.redrive(module)
     const { redriven, skipped } = result
     if (command.optsWithGlobals<GlobalOptions>().json) await printJson(result)
-    if (redriven + skipped === 0) return say(`"${module}" has no new dead letters.`)
+    if (redriven + skipped === 0) return say(`"${module}" has no new dead letters, and no shed records.`)
     say(`Gave ${counted(redriven, 'record')} back to "${module}".`)
     if (skipped > 0) say(`Left ${counted(skipped, 'dead letter')} with no input record, such as a failed onEnd's.`)
     if (redriven > 0 && (await watershed.status()).hosts.length === 0) {

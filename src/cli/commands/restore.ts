@@ -4,7 +4,7 @@ import { withoutSecrets } from '../../store/url.js'
 import type { GlobalOptions } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
-import { storeFolder } from '../store.js'
+import { storeLocation } from '../store.js'
 import { counted } from '../wording.js'
 
 export function registerRestore(program: Command): void {
@@ -19,7 +19,7 @@ export function registerRestore(program: Command): void {
 
 async function restore(file: string, options: RestoreOptions, command: Command): Promise<void> {
   const { restoreWatershed } = await import('../../client/open.js')
-  const store = storeFolder(command)
+  const store = storeLocation(command)
   const result = await restoreWatershed(file, { ...options, store })
   for (const damage of result.damage) say(`warning: ${damage}`)
   say(

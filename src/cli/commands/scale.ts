@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { instanceCount } from '../../define/check.js'
-import type { Instances } from '../../define/needs.js'
+import type { Count } from '../../define/instances.js'
 import { say } from '../output.js'
 import { withExistingStore } from '../store.js'
 import { counted } from '../wording.js'
@@ -10,19 +10,22 @@ export function registerScale(program: Command): void {
     .command('scale')
     .description("change a module's number of instances, keeping its state")
     .argument('<module>')
-    .argument('<instances>', 'how many it is to have, or per-host for one on each host that can run it', parseInstances)
+    .argument(
+      '<instances>',
+      'how many it is to have, auto to follow its load, or per-host for one on each host that can run it',
+      parseInstances,
+    )
     .action(scale)
 }
 
-function parseInstances(text: string): Instances {
-  if (text === 'per-host') return text
+function parseInstances(text: string): Count {
+  if (text === 'per-host' || text === 'auto') return text
   if (/^\d+$/.test(text) && instanceCount.accepts(Number(text))) return Number(text)
-  throw new InvalidArgumentError(`It must be ${instanceCount.expected}, or per-host.`)
+  throw new InvalidArgumentError(`It must be ${instanceCount.expected}, auto or per-host.`)
 }
 
-async function scale(module: string, instances: Instances, _flags: object, command: Command): Promise<void> {
+async function scale(module: string, instances: Count, _flags: object, command: Command): Promise<void> {
   await withExistingStore(command, (watershed) => watershed.scale(module, instances))
-  say(
-    `Scaled "${module}" to ${instances === 'per-host' ? 'one instance on each host' : counted(instances, 'instance')}.`,
-  )
+  const named = { auto: 'follow its load', 'per-host': 'one instance on each host' }
+  say(`Scaled "${module}" to ${typeof instances === 'number' ? counted(instances, 'instance') : named[instances]}.`)
 }

@@ -85,7 +85,9 @@ export async function loadState(
       ({ slot, stateVersion, range, part }): Snapshot => ({
         slot,
         stateVersion,
-        chunks: Array.from({ length: range.to - range.from }, (_, index) => partOf(chunks.get(range.from + index)!, part)),
+        chunks: Array.from({ length: range.to - range.from }, (_, index) =>
+          partOf(chunks.get(range.from + index)!, part),
+        ),
       }),
     )
     const deltas: Delta[] = []

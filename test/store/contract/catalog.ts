@@ -5,7 +5,15 @@ import { change, claim, commit, contentsOf, headOf, runtimeOf, start, stateOf, s
 import type { Fresh } from './contract.js'
 import { bytes, inputSpec, moduleSpec, progress, records, step } from './samples.js'
 
-const UNPLACED = { terminated: false, placement: null, home: null, build: expect.any(String), redriven: { dead: 0, shed: 0 }, ranks: [], instances: [] }
+const UNPLACED = {
+  terminated: false,
+  placement: null,
+  home: null,
+  build: expect.any(String),
+  redriven: { dead: 0, shed: 0 },
+  ranks: [],
+  instances: [],
+}
 
 /** Runs the module `a` until it has output, state and an end, and has terminated. */
 async function runToEnd(store: Store): Promise<Fence> {

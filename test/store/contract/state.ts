@@ -5,6 +5,19 @@ import type { Fresh } from './contract.js'
 import { delta, snapshot, step, textOf } from './samples.js'
 
 export function stateContract(fresh: Fresh): void {
+  test('small snapshots that were stored together are replaced one by one', async () => {
+    const { store } = await fresh()
+    const [fence] = await startTwo(store, 'a')
+    await commit(store, step(fence, 1, { snapshots: [snapshot(0, 'zero'), snapshot(2, 'two'), snapshot(4, 'x', 'y')] }))
+    await commit(store, step(fence, 2, { snapshots: [snapshot(0, 'nought')] }))
+    await tidy(store)
+    expect((await stateOf(store, 'a')).snapshots).toEqual([
+      snapshot(0, 'nought'),
+      snapshot(2, 'two'),
+      snapshot(4, 'x', 'y'),
+    ])
+  })
+
   test('deltas come in the order of commits, with only the slots asked for', async () => {
     const { store } = await fresh()
     const [first, second] = await startTwo(store, 'a')
