@@ -20,16 +20,18 @@ const { from, seeds, store } = new Command('npm run faults --')
   .parse()
   .opts<{ from: number; seeds: number; store: VenueName }>()
 
-const progressSeeds = store === 'sqlite' ? 100 : 10
+// On a server, a seed mostly waits for answers.
+const [atOnce, progressSeeds] = store === 'sqlite' ? [1, 100] : [8, 10]
 const venue = await openVenue(store)
 const failed: number[] = []
 const startedAt = performance.now()
-for (let done = 1; done <= seeds; done++) {
-  const seed = from + done - 1
+let [begun, done] = [0, 0]
+
+async function runSeed(seed: number): Promise<void> {
   const verdict = await venue.simulate(seed)
   if (verdict.problems.length > 0 && failed.push(seed) <= REPORTS_MAX)
     console.error(`${reportOn(seed, verdict, store)}\n`)
-  if (done % progressSeeds === 0 || done === seeds) {
+  if (++done % progressSeeds === 0 || done === seeds) {
     console.log(
       `${done} seeds from ${from} in ${((performance.now() - startedAt) / 1000).toFixed(1)} s: ${failed.length} failed`,
     )
@@ -37,6 +39,12 @@ for (let done = 1; done <= seeds; done++) {
   // Finished seeds hold memory that is freed only when the event loop turns.
   await new Promise(setImmediate)
 }
+
+await Promise.all(
+  Array.from({ length: atOnce }, async () => {
+    while (begun < seeds) await runSeed(from + begun++)
+  }),
+)
 await venue.close()
 if (failed.length > 0) console.error(`Failed seeds: ${failed.join(' ')}`)
 process.exitCode = failed.length > 0 ? 1 : 0

@@ -4,9 +4,9 @@ import { reportOn } from './report.js'
 import { openVenue, type Venue } from './venues.js'
 
 const SERVERS = [
-  ['postgresql', 'postgres', [1, 2, 3, 4, 5, 6]],
-  ['mongodb', 'mongodb', [7, 8, 9, 10]],
-  ['mongodb', 'mongodb-sharded', [11, 12, 13]],
+  ['postgresql', 'postgres', [1, 2, 3, 4, 5]],
+  ['mongodb', 'mongodb', [6, 7, 8, 9, 10]],
+  ['mongodb', 'mongodb-sharded', [11, 12, 13, 14]],
 ] as const
 
 for (const [kind, store, seeds] of SERVERS) {
@@ -17,7 +17,7 @@ for (const [kind, store, seeds] of SERVERS) {
     }, 120_000)
     afterAll(() => venue?.close())
 
-    test.each(seeds)('seed %i agrees with the model', { timeout: 180_000 }, async (seed) => {
+    test.concurrent.each(seeds)('seed %i agrees with the model', { timeout: 300_000 }, async (seed) => {
       const verdict = await venue.simulate(seed)
       expect(verdict.problems.length > 0 ? reportOn(seed, verdict, store) : '').toBe('')
     })
