@@ -25,7 +25,7 @@ export function poisson(phases: { perSecond: number; seconds: number }[]): numbe
   const times: number[] = []
   let [seed, from] = [1, 0]
   for (const { perSecond, seconds } of phases) {
-    for (let at = from; at < from + seconds * 1000; at -= (1000 * Math.log(seed / 2147483647)) / perSecond) {
+    for (let at = from; at < from + seconds * 1000; at += (1000 * Math.log(2147483647 / seed)) / perSecond) {
       times.push(at)
       seed = (seed * 48271) % 2147483647
     }
