@@ -8,6 +8,7 @@ import type { Inspected, Trial } from '../host/code/inspection.js'
 import { Inspector } from '../host/code/inspector.js'
 import { hasFilesOf, missingVariableOf } from '../host/fitness.js'
 import { diskName } from '../host/machine.js'
+import { readyToShed } from '../host/redrive.js'
 import { inFlowOrder, producersOf } from '../manager/graph.js'
 import { refuseUntimed, untimedCause } from '../manager/plan.js'
 import { waitingReasonOf } from '../manager/qualify.js'
@@ -169,7 +170,7 @@ function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<M
     )
     const placed = { ...spec, generation: view.now, inputs: await Promise.all(inputs) }
     const current = view.catalog.modules.find((each) => each.name === spec.name)
-    return current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed
+    return readyToShed(view, current ? upgraded(current, placed, runtimeOf(view, spec.name)!.instances) : placed)
   })
   return Promise.all(specs)
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { checkValue, required } from '../define/check.js'
 import { type Count, countRule, sizeOf } from '../define/instances.js'
 import { MACHINE } from '../host/machine.js'
+import { readyToShed } from '../host/redrive.js'
 import { reachOf } from '../manager/reset.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { didYouMean, UsageError } from '../model/errors.js'
@@ -41,6 +42,10 @@ export function scale(session: Session, module: string, instances: Count): Promi
       instances === 'auto' && typeof spec.definedSize.scaling === 'object' ? spec.definedSize : sizeOf(instances)
     if (size.instances === spec.instances && isDeepStrictEqual(size.scaling, scaling)) return undefined
     if (spec.fixedBecause) throw new UsageError(`Module "${module}" cannot be scaled: ${spec.fixedBecause}.`)
+    if (instances === 'auto' && spec.inputs.every(({ policy }) => policy === 'broadcast'))
+      throw new UsageError(
+        `Module "${module}" has only broadcast inputs, so more instances would only repeat its work. Give a number.`,
+      )
     if (instances === 'per-host' && spec.rateLimit)
       throw new UsageError(
         `Module "${module}" has a "rateLimit", which keeps its instances on one host. Give a number.`,
@@ -82,14 +87,14 @@ export async function reset(
       const local = spec.kind === 'sink' ? await session.store.loadLocal(spec.name, 0) : undefined
       const checkpoint = local ? Buffer.from(local).toString('base64') : earlier?.checkpoint
       const carried = checkpoint && outputs ? { beforeReset: { checkpoint, keep: outputs === 'keep' } } : {}
-      return {
+      return readyToShed(view, {
         ...spec,
         ...carried,
         inputs: await Promise.all(inputs),
         generation,
         endBase: 0,
         paused: spec.paused && !halted,
-      }
+      })
     }
     done = { modules: reach.modules.map((spec) => spec.name), streams: reach.streams }
     const change = {

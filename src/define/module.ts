@@ -180,6 +180,11 @@ function checkCombinations(owner: string, definition: ModuleDefinition, list: In
   if ((migrate || version !== undefined) && !state) refuse('has a "version" or "migrate", but no "state".')
   if (migrate && version === undefined)
     refuse('has "migrate" but no "version". State starts at version 1; give the new one.')
+  if (
+    (definition.instances === 'auto' || typeof definition.instances === 'object') &&
+    list.every((input) => input.broadcast)
+  )
+    refuse('has only broadcast inputs, so more instances would only repeat its work. Give "instances" a number.')
   if (rateLimit && definition.instances === 'per-host')
     refuse(`has a "rateLimit", which keeps its instances on one host, so they cannot be 'per-host'. Give a number.`)
   const part = (option: string): string => `The "${option}" of module "${definition.name}"`

@@ -1,6 +1,6 @@
 import { newGate } from '../instance/calls/rate-gate.js'
 import { HALT, type Reading } from '../instance/protocol.js'
-import { isCyclic, type ModuleSpec } from '../model/catalog.js'
+import { endsWhenQuiet, type ModuleSpec } from '../model/catalog.js'
 import { Unreachable } from '../model/errors.js'
 import type { ModuleReport } from '../model/host.js'
 import { isDealt, isFinished, type ModuleRuntime } from '../model/placement.js'
@@ -102,7 +102,7 @@ export class Crew implements RunOwner {
     const awaited =
       this.backPressure.holding ||
       this.moving.has(module) ||
-      (step.appends.length === 0 && runs.some(({ spec }) => isCyclic(spec)))
+      (step.appends.length === 0 && runs.some(({ spec }) => endsWhenQuiet(spec)))
     if (outcome.kind === 'repeated' || step.progress.status === 'ended' || awaited) this.services.refresh()
     return held
   }
@@ -137,7 +137,7 @@ export class Crew implements RunOwner {
               : 'starting',
         ...(error === undefined ? {} : { error }),
         ...this.meterOf(name).report(this.storeNow),
-        stalled: instances.filter((instance) => instance?.stalled).length,
+        stalled: [...this.runs.values()].filter((run) => run.spec.name === name && run.stalled).length,
         waiting: !down && instances.every((instance) => instance?.waiting),
       }
     }
@@ -178,7 +178,7 @@ export class Crew implements RunOwner {
     instance.mover.review(runtime)
     for (const head of view.heads) instance.feed.grown(head.stream, head.seq)
     if (!awaitsTable(spec, hosted, view)) instance.feed.tablesLoaded()
-    const mark = isCyclic(spec) ? quietMarkOf(spec, view) : undefined
+    const mark = endsWhenQuiet(spec) ? quietMarkOf(spec, view) : undefined
     if (mark !== undefined) instance.tell({ type: 'cycle-quiet', mark })
     if (spec.time && spec.kind === 'module') instance.tell({ type: 'upstream', quiet: isQuietUpstream(spec, view) })
     instance.feed.pump()

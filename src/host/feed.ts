@@ -39,7 +39,7 @@ export class Feed {
     private readonly inputs: InputSpec[],
     progress: Progress,
     /** Only broadcast inputs are sent, because one is a table that is still being loaded. */
-    private tablesOnly: boolean,
+    public tablesOnly: boolean,
     private readonly target: FeedTarget,
   ) {
     this.rewind([progress])

@@ -32,6 +32,7 @@ export class InstanceRun implements InstanceOwner {
   /** It has committed work, so an earlier failure is over. */
   advanced = false
   stopping = false
+  private hasSlots = false
   private strikes: Promise<unknown> = Promise.resolve()
   private stopped!: () => void
 
@@ -44,6 +45,11 @@ export class InstanceRun implements InstanceOwner {
   ) {
     this.build = buildOf(spec, view.catalog)
     this.ended = this.run(view).catch((error: Error) => error)
+  }
+
+  /** Its slots wait for something that more instances would not hasten. */
+  get stalled(): boolean {
+    return this.instance?.ready ? this.instance.stalled : this.hasSlots
   }
 
   strike(suspect: Suspect): void {
@@ -80,6 +86,7 @@ export class InstanceRun implements InstanceOwner {
     })
     if (claim === false) return undefined
     this.epoch = claim.epoch
+    this.hasSlots = claim.progress.groups.length > 0
     services.refresh()
     const failure = await this.start(claim, view).then(
       () => this.instance?.ended,

@@ -8,7 +8,7 @@ import { BatchBuilder } from '../records/batch/builder.js'
 import type { OutsideWrite, View } from '../store/store.js'
 import { headOf, runtimeOf } from '../store/view.js'
 import { idleOutsideWriters } from './idle-outside.js'
-import { owedIn, redrivePiece, withRedriveInputs } from './redrive.js'
+import { owedIn, redrivePiece } from './redrive.js'
 import type { Services } from './running-instance.js'
 import { Steering } from './scaling/steering.js'
 
@@ -83,8 +83,6 @@ export class Managing {
     const { from, to } = owedIn(view, spec.name, stream)
     const [sample, load] = [helm?.sampler.samples.at(-1), helm?.sampler.load]
     if (from >= to || !sample || !load || view.now - helm!.shedAt < CALM_MS) return false
-    const widened = withRedriveInputs(view, spec)
-    if (widened) return store.changeCatalog({ version: view.catalog.version, modules: [widened] })
     // Where the other inputs have ended, each end of these has the module do its last work again.
     const live = spec.inputs.some((input) => !input.redrives && !headOf(view, input.stream).ended)
     const until = live ? Math.min(to, from + roomForShed(spec.shed.targetMs, sample, load)) : to

@@ -1,6 +1,6 @@
 import { deadStreamOf, type InputSpec, type ModuleSpec } from '../model/catalog.js'
 import { limits } from '../model/limits.js'
-import { BEGINNING, type Entry } from '../model/log.js'
+import { BEGINNING, type Entry, type Position } from '../model/log.js'
 import { BatchBuilder } from '../records/batch/builder.js'
 import type { Origin } from '../records/batch/format.js'
 import { Batch } from '../records/batch/reader.js'
@@ -26,15 +26,21 @@ export function withRedriveInputs(view: View, spec: ModuleSpec): ModuleSpec | un
     : { ...spec, inputs: [...spec.inputs, ...missing.map((input) => redriveInput(view, spec, input))] }
 }
 
+/** One that sheds has them from the start: adding them restarts it, which should not happen in the wake of a burst. */
+export function readyToShed(view: View, spec: ModuleSpec): ModuleSpec {
+  return (spec.shed && withRedriveInputs(view, spec)) || spec
+}
+
 function redriveInput(view: View, spec: ModuleSpec, input: InputSpec): InputSpec {
   const taken = spec.inputs.map(({ stream }) => stream)
   let number = spec.inputs.indexOf(input) + 1
   const nameOf = (): string => `${spec.name}.redrive${number === 1 ? '' : `-${number}`}`
   while (taken.includes(nameOf())) number += spec.inputs.length
   const stream = nameOf()
-  const { seq, offset, ended } = headOf(view, stream)
+  const { seq, offset } = headOf(view, stream)
   const { startAt: _, ...options } = input
-  const start = { ...BEGINNING, seq, offset, status: ended ? ('ended' as const) : BEGINNING.status }
+  // Until it brings something, it must hold back no watermark and no end.
+  const start: Position = { ...BEGINNING, seq, offset, status: 'ended' }
   return { ...options, id: `${stream}#1`, stream, feedback: false, redrives: input.id, start }
 }
 

@@ -114,11 +114,11 @@ export class RunningInstance {
     })
   }
 
-  /** It has waited a while for the store or a consumer, or its rate limit is shut. */
+  /** It has waited a while for the store or a consumer, or it waits for its rate limit or a table. */
   get stalled(): boolean {
     const { clock } = this.services
     const full = this.steps - this.answered >= limits.uncommittedStepsMax
-    return (full && clock.now() - this.steppedAt > CONTROL_MS) || this.gate?.shut === true
+    return (full && clock.now() - this.steppedAt > CONTROL_MS) || this.gate?.shut === true || this.feed.tablesOnly
   }
 
   /** Posts a message, unless the last of its type said the same. */

@@ -28,6 +28,11 @@ export class Moves {
     return this.link.moves.length > 0 || this.loading !== undefined
   }
 
+  /** Whether a step that has taken so long should end for them. Loading takes turns with the instance's own work. */
+  presses(stepMs: number): boolean {
+    return this.link.moves.length > 0 || (this.loading !== undefined && stepMs >= LOADING_MS)
+  }
+
   /** Gives what a step must say of them, if one must. */
   make(): Pick<Step, 'handovers' | 'adopts'> | undefined {
     const made = { handovers: [] as Handover[], adopts: [] as number[] }

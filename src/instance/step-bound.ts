@@ -18,7 +18,7 @@ export class StepBound {
 
   constructor(
     private readonly clock: Clock,
-    private readonly full: () => boolean,
+    private readonly full: (ms: number) => boolean,
     /** Whether a step of slow calls that has taken so long may end already. */
     private readonly isRipe?: (ms: number) => boolean,
   ) {}
@@ -48,7 +48,7 @@ export class StepBound {
     this.left = this.stride
     this.checkedAt = now
     const ms = now - this.startedAt
-    this.reached ||= ms >= this.ms || this.full()
+    this.reached ||= ms >= this.ms || this.full(ms)
     if (!this.reached && ms > this.calls * QUICK_MS && this.isRipe?.(ms)) this.reached = this.early = true
     return this.reached
   }

@@ -54,9 +54,10 @@ export class Stepper {
     this.moves = new Moves(link, this.table, this.tracker, this.inbox, outbox.eventClock)
     this.spec = spec
     this.timer = new WorkTimer(link)
-    const isFull = (): boolean => {
+    const isFull = (ms: number): boolean => {
       link.collect()
-      return outbox.full || this.inbox.spent || link.stopping || this.moves.due
+      // A probe that was cut short would never reach the record that succeeds.
+      return outbox.full || this.inbox.spent || link.stopping || (this.moves.presses(ms) && !this.streak.probing)
     }
     this.bound = new StepBound(link.clock, isFull, (ms) => this.isRipe(ms))
     this.streak = new Streak(logic.pauseAfter, progress.failures)

@@ -1,4 +1,4 @@
-import type { InputSpec, ModuleSpec } from '../model/catalog.js'
+import { type InputSpec, type ModuleSpec, shedStreamOf } from '../model/catalog.js'
 import type { Load, ModuleReport } from '../model/host.js'
 import { latencyOf } from '../model/latencies.js'
 import type { ModuleRuntime } from '../model/placement.js'
@@ -28,6 +28,7 @@ interface Totals {
   basis: string
   arrived: number
   finished: number
+  shed: number
   /** By epoch. */
   work: Map<number, NonNullable<Progress['work']>>
 }
@@ -55,7 +56,8 @@ export class Sampler {
       ms,
       instances: runtime.ranks.filter(({ host, progress }) => host !== null && progress.groups.length > 0).length,
       arrived: Math.max(0, totals.arrived - last.arrived),
-      finished: Math.max(0, totals.finished - last.finished),
+      // Setting a record aside takes next to no time, and says nothing of the true rate.
+      finished: Math.max(0, totals.finished - last.finished - (totals.shed - last.shed)),
       backlog: Math.max(0, totals.arrived - totals.finished),
       busyMs: spent('busyMs'),
       // A long wait is counted as it goes, and not again when its step reports it.
@@ -102,6 +104,7 @@ function totalsOf({ now, spec, runtime, offsetOf }: Glance): Totals {
     basis: JSON.stringify([spec.generation, inputs.map(({ id }) => id)]),
     arrived: inputs.reduce((sum, { stream }) => sum + offsetOf(stream), 0),
     finished: inputs.reduce((sum, input) => sum + finishedOf(input, runtime.instances), 0),
+    shed: spec.shed ? offsetOf(shedStreamOf(spec.name)) : 0,
     work: new Map(runtime.ranks.flatMap(({ epoch, progress: { work } }) => (epoch > 0 && work ? [[epoch, work]] : []))),
   }
 }

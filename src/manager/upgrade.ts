@@ -51,14 +51,17 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
       if (!standsTogether && !vouched)
         refuse(`${fact} while its instances stand apart`, 'Scale it to 1, wait, and add it again.')
     }
-    const { startAt: _, ...unplaced } = input
-    return { ...unplaced, start: old.start, ...(old.startAt === undefined ? {} : { startAt: old.startAt }) }
+    return {
+      ...withoutStartAt(input),
+      start: old.start,
+      ...(old.startAt === undefined ? {} : { startAt: old.startAt }),
+    }
   })
   for (const redriving of current.inputs) {
     const first = inputs.find(({ id }) => id === redriving.redrives)
     if (first)
       inputs.push({
-        ...first,
+        ...withoutStartAt(first),
         id: redriving.id,
         stream: redriving.stream,
         start: redriving.start,
@@ -92,6 +95,10 @@ export function upgraded(current: ModuleSpec, next: ModuleSpec, instances: reado
     ...(current.code === next.code && !current.halted && current.suspects ? { suspects: current.suspects } : {}),
     paused: current.paused && current.halted === undefined,
   }
+}
+
+function withoutStartAt({ startAt: _, ...input }: InputSpec): InputSpec {
+  return input
 }
 
 function describeInput({ policy, key }: InputSpec): string {

@@ -166,3 +166,8 @@ export function timeInputsOf({ inputs }: Pick<ModuleSpec, 'inputs'>): InputSpec[
 export function isCyclic({ inputs }: ModuleSpec): boolean {
   return inputs.some((input) => input.feedback)
 }
+
+/** Records may yet come back to it, round a cycle or from where it has shed them, so its host says when it may end. */
+export function endsWhenQuiet(spec: ModuleSpec): boolean {
+  return isCyclic(spec) || spec.shed?.manual === false
+}

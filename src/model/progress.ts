@@ -19,13 +19,14 @@ export function lowestPosition(input: InputSpec, instances: readonly Progress[])
 
 /** The mark of the end at which these slots stand, if all their inputs have ended. It grows only with records. */
 export function endReached(spec: ModuleSpec, progress: Progress, group: SlotGroup): number | undefined {
+  const open = spec.inputs.some((input) => !input.feedback && positionOf(input, progress, group).status !== 'ended')
+  return open ? undefined : markAt(spec, progress, group)
+}
+
+/** The mark that an end would have where these slots stand. */
+export function markAt(spec: ModuleSpec, progress: Progress, group: SlotGroup): number {
   let mark = spec.endBase + 1
-  for (const input of spec.inputs) {
-    if (input.feedback) continue
-    const position = positionOf(input, progress, group)
-    if (position.status !== 'ended') return undefined
-    mark += position.offset
-  }
+  for (const input of spec.inputs) if (!input.feedback) mark += positionOf(input, progress, group).offset
   return mark
 }
 

@@ -31,6 +31,8 @@ export interface Progress {
   failures?: [number, number]
   /** The module was terminated, and this instance has done its last work. */
   finished: boolean
+  /** The mark of the last end for which it has called an `onEnd` that has no keys. */
+  endedAt?: number
   /** Since it was claimed: the time that it has worked, and the time that it has been held up. */
   work?: { busyMs: number; heldMs: number }
   /** Others' slots whose state it has loaded, so that they can be handed to it. */

@@ -206,6 +206,67 @@ test.for([`true`, `'manual'`])(
   },
 )
 
+test('a module that sheds ends once, when all is back, and is not started again for that', async ({ lab, ws }) => {
+  await host(
+    lab,
+    `export const from = defineSource({ name: 'from', output: 'in', finite: true, async *read() {
+      for (; !fs.existsSync(here('over')); await sleep(20)) yield { records: Array.from({ length: 12 }, () => ({})) } } })
+    export const job = defineModule({ name: 'job', input: 'in', output: 'out', state: () => ({ total: 0 }),
+      instances: { max: 1, latency: '200ms', shed: true }, open: () => fs.appendFileSync(here('opened'), '.'),
+      async process(_, { state }) { await sleep(5); state.total++ }, onEnd: ({ state, emit }) => emit({ total: state.total }) })`,
+  )
+  await eventually(async () => expect((await lab.status('job')).shed!.records).toBeGreaterThan(100))
+  expect((await lab.status('job')).trueRate).toBeLessThan(250)
+  lab.file('opened', '')
+  lab.file('over', '')
+  await lab.settle()
+  expect([await lab.column('out', 'total'), lab.text('opened')]).toEqual([[await lab.count('in')], ''])
+  expect((await ws.add(lab.path('modules.ts'))).modules.map(({ change }) => change)).toEqual(['unchanged', 'unchanged'])
+})
+
+test('a failing module that is scaled still recovers', async ({ lab, ws, stderr: _ }) => {
+  await lab.host(`export const job = defineModule({ name: 'job', input: 'in', output: 'out', pauseAfter: 5,
+    process({ n }, { emit }) { if (n < 8) throw new Error('bad'); emit({ n }) } })`)
+  await ws.write('in', numbered(8))
+  await eventually(async () => expect((await lab.status('job')).state).toBe('failing'))
+  await ws.scale('job', 2)
+  await eventually(async () => expect((await lab.status('job')).hosts).toHaveLength(2))
+  await sleep(1000)
+  await lab.feed('in', numbered(10, 8))
+  expect([ascending(await lab.column('out')), await lab.count('job.dead')]).toEqual([range(10, 8), 8])
+})
+
+test('an instance that has ended calls onEnd no second time for slots that it then takes', async ({ lab, ws }) => {
+  lab.file('in.ndjson', '{}\n'.repeat(200))
+  await lab.host(`export const from = fileSource({ name: 'from', path: here('in.ndjson'), output: 'in' })
+    export const job = defineModule({ name: 'job', input: 'in', output: 'out', instances: 2,
+      process: (_, { rank }) => rank === 1 ? sleep(300) : undefined, onEnd: ({ rank, emit }) => emit({ rank }) })`)
+  await eventually(async () => expect(await lab.count('out')).toBe(1))
+  await ws.scale('job', 1)
+  await lab.settle()
+  expect(await lab.column('out', 'rank')).toEqual([0])
+})
+
+test('a module is not grown for being slow to open', async ({ lab, ws }) => {
+  await ws.write('in', numbered(5))
+  await ws.add(lab.modules(slow(`instances: 'auto', open: () => fs.existsSync(here('added')) && gate('go')`)))
+  lab.file('added', '')
+  await ws.startHost({ capacity: 8 })
+  await sleep(4000)
+  expect(await lab.status('job')).toMatchObject({ instances: 1, lag: 5 })
+  lab.file('go', '')
+})
+
+test('a module with only broadcast inputs cannot size itself', async ({ lab, ws }) => {
+  const job = (instances: string) =>
+    lab.modules(
+      `export const job = defineModule({ name: 'job', input: { stream: 'in', broadcast: true }, instances: ${instances}, process() {} })`,
+    )
+  await expect(ws.add(job(`'auto'`))).rejects.toThrow('only broadcast inputs')
+  await ws.add(job('1'))
+  await expect(ws.scale('job', 'auto')).rejects.toThrow('only broadcast inputs')
+})
+
 test('nothing is shed unless it is asked for, nor in a run', async ({ lab, ws }) => {
   await lab.run(slow(`instances: { max: 1, latency: '20ms', shed: true }`), { in: numbered(200) })
   await host(lab, slow(`instances: { max: 1, latency: '20ms' }`, 'other'))

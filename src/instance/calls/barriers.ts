@@ -68,7 +68,7 @@ export class Barriers {
   /** A terminated module ends as if its inputs had. */
   async finish(): Promise<void> {
     const { groups } = this.tracker
-    const open = groups.filter((group) => !group.finished && !this.tracker.hasEnded(group))
+    const open = groups.filter((group) => !group.finished && !this.tracker.owesNoEnd(group))
     // Below every mark of a real end, and new for each place at which the module is terminated.
     const mark = -this.tracker.recordsPassed
     for (const group of open) await this.end(group, mark, false)
@@ -156,7 +156,8 @@ export class Barriers {
   }
 
   private async endInstance(mark: number): Promise<void> {
-    if (this.logic.onEnd && !this.logic.byKey) await this.callEnd(undefined, mark, undefined)
+    if (this.logic.onEnd && !this.logic.byKey && this.tracker.endsInstance(mark))
+      await this.callEnd(undefined, mark, undefined)
   }
 
   private callEnd(cell: Cell | undefined, mark: number, group: SlotGroup | undefined): Promise<void> | undefined {

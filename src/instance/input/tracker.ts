@@ -1,7 +1,7 @@
-import { type InputSpec, isCyclic, type ModuleSpec } from '../../model/catalog.js'
+import { endsWhenQuiet, type InputSpec, type ModuleSpec } from '../../model/catalog.js'
 import { endMarkOf } from '../../model/dealing.js'
 import { comparePositions, type Position } from '../../model/log.js'
-import { endReached, inputStanding, inputWatermark, lowestPosition, mergeGroups } from '../../model/progress.js'
+import { endReached, inputStanding, inputWatermark, lowestPosition, markAt, mergeGroups } from '../../model/progress.js'
 import { SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Progress, SlotGroup } from '../../model/step.js'
 import { combine } from '../../model/watermark.js'
@@ -92,11 +92,16 @@ export class Tracker {
     return endReached(this.spec, this.progress, group) === group.endMark
   }
 
+  /** These slots have read no record since they did an end's work, though their inputs may have woken. */
+  owesNoEnd(group: SlotGroup): boolean {
+    return markAt(this.spec, this.progress, group) === group.endMark
+  }
+
   /** Slots that stand at an end and have not yet done its work. */
   dueEnd(): { group: SlotGroup; mark: number } | undefined {
     for (const group of this.groups) {
       const mark = endReached(this.spec, this.progress, group)
-      if (mark !== undefined && mark !== group.endMark && (!isCyclic(this.spec) || mark <= this.link.quietMark))
+      if (mark !== undefined && mark !== group.endMark && (!endsWhenQuiet(this.spec) || mark <= this.link.quietMark))
         return { group, mark }
     }
     return undefined
@@ -107,6 +112,13 @@ export class Tracker {
     const passed = { ...group, slots, positions: { ...group.positions }, endMark: mark }
     group.slots = group.slots.filter((slot) => !slots.includes(slot))
     this.progress.groups = mergeGroups([...this.groups, passed])
+  }
+
+  /** True the first time for each end. Slots that come later may bring an instance to the same one again. */
+  endsInstance(mark: number): boolean {
+    const isFirst = this.progress.endedAt !== mark
+    this.progress.endedAt = mark
+    return isFirst
   }
 
   finish(): void {

@@ -45,7 +45,10 @@ export class Stage {
     // The one host of a test has whatever is asked of it.
     for (const { spec } of described.drafts) for (const need of ['demands', 'env'] as const) delete spec[need]
     // Work takes no virtual time, so there is no load to follow.
-    for (const { spec } of described.drafts) if (typeof spec.scaling === 'object') delete spec.scaling
+    for (const { spec } of described.drafts) {
+      if (typeof spec.scaling === 'object') delete spec.scaling
+      delete spec.shed
+    }
     const attempt = (trials: Trial[]): Promise<void> =>
       inspection.attempt(trials.map((trial) => ({ ...trial, opens: false })))
     return addInspected(this.session, { code: { [code]: code }, ...described }, 'add', attempt)

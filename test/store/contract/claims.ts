@@ -21,6 +21,21 @@ import type { Fresh } from './contract.js'
 import { bytes, delta, holding, hostReport, moduleSpec, placement, progress, records, step } from './samples.js'
 
 export function claimsContract(fresh: Fresh): void {
+  test("a module's home lasts until it is given another file", async () => {
+    const { store } = await fresh()
+    const reading = (path: string, args = '{}') => ({
+      modules: [moduleSpec('a', { args, files: { path, addedOn: 'here' } })],
+    })
+    await change(store, reading('x'))
+    await store.heartbeat(hostReport('one'), LONG_LEASE_MS)
+    await place(store, 'a', placement(['one']))
+    await tryClaim(store, 'a', { rank: 0, host: 'one', home: 'there' })
+    await change(store, reading('x', 'other'))
+    expect((await runtimeOf(store, 'a')).home).toBe('there')
+    await change(store, reading('y'))
+    expect((await runtimeOf(store, 'a')).home).toBeNull()
+  })
+
   test('a claim gives one instance to its host, with what it last committed', async () => {
     const { store } = await fresh()
     await change(store, { modules: [moduleSpec('a', { instances: 2 })] })

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { ModuleSpec } from '../../../model/catalog.js'
 import type { Progress } from '../../../model/step.js'
 import type { CatalogChange } from '../../store.js'
@@ -87,6 +88,8 @@ function putModule(draft: Draft, spec: ModuleSpec): Place[] {
       home: null,
       redriven: { dead: 0, shed: 0 },
     })
+  else if (!isDeepStrictEqual(draft.get('modules', name)!.files, spec.files))
+    draft.amend('runtimes', name, { home: null })
   draft.set('modules', name, spec)
   for (const { stream } of spec.inputs) ensureLog(draft, stream)
   return lost
