@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest'
+import { randomGraph } from './graph.js'
 import { PLANTS } from './planted.js'
+import { Random } from './random.js'
 import { reportOn } from './report.js'
 import { simulate } from './simulation.js'
 
 const SEEDS = 200
-const SEEDS_PER_TEST = 20
+const SEEDS_PER_TEST = 10
 
 const seedsFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, index) => first + index)
 const firsts = seedsFrom(0, SEEDS / SEEDS_PER_TEST).map((index) => 1 + index * SEEDS_PER_TEST)
@@ -35,13 +37,14 @@ test('the first seeds meet every kind of mishap', async () => {
 })
 
 test.each([
-  ['no epoch check', PLANTS.noEpochCheck],
-  ['state written outside the commit', PLANTS.stateOutsideCommit],
-  ['a watermark that runs ahead', PLANTS.watermarkAhead],
-  ['an adoption that ignores the state changed since the prepare', PLANTS.staleAdoption],
-])('an engine with %s is caught giving wrong results', async (_, plant) => {
+  ['no epoch check', PLANTS.noEpochCheck, 'tally'],
+  ['state written outside the commit', PLANTS.stateOutsideCommit, 'tally'],
+  ['a watermark that runs ahead', PLANTS.watermarkAhead, 'window'],
+  ['an adoption that ignores the state changed since the prepare', PLANTS.staleAdoption, 'tally'],
+])('an engine with %s is caught giving wrong results', async (_, plant, hurt) => {
   let caught = false
   for (let seed = 1; seed <= SEEDS && !caught; seed++) {
+    if (!randomGraph(new Random(seed)).nodes.some(({ work }) => work.kind === hurt)) continue
     caught = (await simulate(seed, { plant })).problems.some((problem) => /\d+ missing and \d+ extra/.test(problem))
   }
   expect(caught).toBe(true)
