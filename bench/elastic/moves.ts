@@ -8,10 +8,10 @@ import { withScratchStore } from './play.js'
 
 const KEYS = 100_000
 /** These get a record in every write, so that the longest wait of each is its pause. As many others change with them. */
-const PROBED = 128
-const WRITE_MS = 10
+const PROBED = 32
+const WRITE_MS = 20
 const COUNTS = [1, 2, 3, 4, 3, 2, 1, 4, 1, 2, 4, 2, 1]
-const SETTLE_MS = 1500
+const SETTLE_MS = 2500
 const TARGET_MS = 100
 
 async function pay(watershed: Watershed, isOver: () => boolean): Promise<void> {
@@ -38,12 +38,12 @@ export function timeMoves(): Promise<Findings> {
       await watershed.wait()
       let over = false
       const paying = pay(watershed, () => over)
-      await sleep(2 * SETTLE_MS)
+      await sleep(SETTLE_MS)
       for (const count of COUNTS) {
         starts.push(Date.now())
         await watershed.scale('keep', count)
-        await watershed.wait()
         await sleep(SETTLE_MS)
+        await watershed.wait()
       }
       over = true
       await paying
@@ -68,6 +68,12 @@ export function timeMoves(): Promise<Findings> {
     assert.equal((await watershed.state('keep')).length, KEYS)
     const of = (chosen: (pause: { change: number; moved: boolean }) => boolean): number[] =>
       [...pauses.values()].filter(chosen).map(({ ms }) => ms)
+    for (const [at, count] of COUNTS.entries()) {
+      const [moved, stayed] = [true, false].map((wanted) =>
+        Math.max(0, ...of(({ change, moved }) => change === at && moved === wanted)),
+      )
+      console.error(`To ${count}: at most ${moved} ms for keys that moved, and ${stayed} ms for the rest`)
+    }
     const sides = {
       'keys that moved': of(({ change, moved }) => change > 0 && moved),
       'keys that stayed': of(({ change, moved }) => change > 0 && !moved),

@@ -175,7 +175,8 @@ export class Crew implements RunOwner {
     if (spec.shed) instance.tell({ type: 'shedding', on: runtime.placement!.shedding === true })
     instance.noteSkew(this.services.store.skewMs)
     if (runtime.terminated) instance.tell({ type: 'terminate' })
-    instance.mover.review(runtime)
+    // State that is loaded before the thread is ready would be stale by so much more.
+    if (instance.ready) instance.mover.review(runtime)
     for (const head of view.heads) instance.feed.grown(head.stream, head.seq)
     if (!awaitsTable(spec, hosted, view)) instance.feed.tablesLoaded()
     const mark = endsWhenQuiet(spec) ? quietMarkOf(spec, view) : undefined

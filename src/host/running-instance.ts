@@ -25,6 +25,9 @@ import { SlotMover } from './slot-mover.js'
 import type { InstanceThread, Spawn } from './thread.js'
 import { Watchdog } from './watchdog.js'
 
+/** Smaller buffers are cheaper to copy than to hand over, above all when there are thousands. */
+const MOVED_BYTES_MIN = 16 * 1024
+
 /** What a host gives all its instances. */
 export interface Services {
   store: Store
@@ -135,7 +138,7 @@ export class RunningInstance {
   }
 
   private post(message: ToInstance, moved: Uint8Array[] = []): void {
-    const buffers = moved.filter((bytes) => bytes.length > 0).map((bytes) => bytes.buffer as ArrayBuffer)
+    const buffers = moved.filter((bytes) => bytes.length >= MOVED_BYTES_MIN).map((bytes) => bytes.buffer as ArrayBuffer)
     if (!this.over) this.thread.post(message, [...new Set(buffers)])
   }
 
@@ -170,6 +173,7 @@ export class RunningInstance {
       )
     else if (message.type === 'ready') {
       this.ready = true
+      this.services.refresh()
       this.services.reported()
     } else if (message.type === 'failing') {
       this.failing = message.failing

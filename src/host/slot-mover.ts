@@ -61,7 +61,9 @@ export class SlotMover {
     const { slots } = this.prepared
     if (handover) this.load(this.adopt(handover))
     else if (waiting.length > 0 || terminated) return
-    else if (wanted.some((slot) => !slots.has(slot)) || (wanted.length === 0 && slots.size > 0))
+    else if (
+      wanted.length === 0 ? slots.size > 0 : wanted.some((slot) => !slots.has(slot)) && !this.mustQueue(owners, ranks)
+    )
       this.load(this.prepare(wanted))
   }
 
@@ -73,6 +75,16 @@ export class SlotMover {
       for (const slot of slots) this.giving.add(slot)
       if (slots.length > 0) this.line.post({ type: 'give', to, slots })
     }
+  }
+
+  /** A host's instances load state one after another, so that cores are left for the slots that stay. */
+  private mustQueue(owners: number[], ranks: Rank[]): boolean {
+    const isLoading = ({ host, progress }: Rank, rank: number): boolean => {
+      if (host !== ranks[this.rank]!.host) return false
+      const has = new Set([...slotsOf(progress), ...(progress.prepared ?? [])])
+      return owners.some((owner, slot) => owner === rank && !has.has(slot))
+    }
+    return this.spec.keeps !== 'nothing' && ranks.slice(0, this.rank).some(isLoading)
   }
 
   /** A key must not meet an older `broadcastState` than it has met already. */

@@ -9,7 +9,7 @@ import type { StateTable } from './state/table.js'
 import type { EventClock } from './time/event-clock.js'
 
 /** State for other slots is loaded for so long between two steps, so that the instance's own go on. */
-const LOADING_MS = 8
+const LOADING_MS = 4
 
 /** Takes slots in and lets them go, between steps. */
 export class Moves {

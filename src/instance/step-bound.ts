@@ -36,6 +36,13 @@ export class StepBound {
     this.reached = this.early = false
   }
 
+  /** The next step is a short one, and those after it grow again. */
+  hurry(): void {
+    this.ms = limits.promptStepMs / 2
+    this.reached = true
+    this.early = false
+  }
+
   /** Counts one call. True once the step should end. */
   tick(): boolean {
     return --this.left > 0 ? this.reached : this.check()

@@ -98,6 +98,8 @@ export class Stepper {
   private async move(): Promise<void> {
     const { link, tracker, outbox, streak } = this
     const made = this.moves.make()
+    // The slots that have come have waited, and the thread may never have run the module's code.
+    if (made?.adopts?.length) this.bound.hurry()
     if (made) {
       const progress = { ...tracker.take(outbox.eventClock), failures: streak.take(), work: this.timer.totals }
       link.send({ progress, terminates: false, appends: [], snapshots: [], ...made })

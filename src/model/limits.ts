@@ -40,7 +40,7 @@ export const limits = {
   feedBytesMax: 8 * MIB,
   readBytesMax: 2 * MIB,
 
-  /** Of one step, when a slot's deltas are replaced by its whole state. */
+  /** Of one chunk of a slot's whole state. */
   snapshotBytesMax: 4 * MIB,
 
   /** How much the process may grow during one synchronous call. */

@@ -88,7 +88,8 @@ export function* replaying(module: string, stored: StoredState, apply: Apply): G
       const end = reader.count() + reader.at
       for (; wanted.has(slot) && reader.at < end; applied++) apply(slot, readKept(reader), stateVersion)
       reader.at = end
-      if (applied < 256) continue
+      // Passing a section over has its cost too.
+      if (++applied < 256) continue
       applied = 0
       yield
     }

@@ -49,7 +49,12 @@ test('shed records stay until they have been brought back', () => {
     const { catalog, heads, ...rest } = standings({ ageMs: 1 }, [])
     const modules = [{ name: 'job', instances: [], redriven: { shed } }]
     const streams = catalog.streams.map((stream) => ({ ...stream, name: 'job.shed' }))
-    return { ...rest, modules, catalog: { ...catalog, streams }, heads: [{ ...heads[0]!, stream: 'job.shed' }] }
+    return {
+      ...rest,
+      modules,
+      catalog: { ...catalog, streams },
+      heads: [{ ...heads[0]!, stream: 'job.shed', offset: 5 }],
+    }
   }
   expect([0, Number.MAX_SAFE_INTEGER].map((shed) => cutsOf(of(shed), [], 0).length)).toEqual([0, 1])
 })

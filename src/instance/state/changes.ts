@@ -5,8 +5,10 @@ import { isEmpty, StateWriter } from '../../records/state-format.js'
 import type { Cell } from './cell.js'
 
 const DELTA_BYTES_MIN = 256 * 1024
+/** Of one step. It takes a few milliseconds to write, for which the instance's records wait. */
+const SWEEP_BYTES_MIN = 128 * 1024
 /** What a delta costs to load, beside its bytes. */
-const DELTA_OVERHEAD_BYTES = 256
+const DELTA_OVERHEAD_BYTES = 4096
 
 /**
  * Writes a step's changes to state. Once deltas outweigh the state twice, a sweep replaces them with whole slots,
@@ -105,7 +107,7 @@ export class Changes {
   private snapshots(writer: StateWriter): Snapshot[] {
     const snapshots: Snapshot[] = []
     // More than the deltas add, or the sweep would fall behind them.
-    let bytesLeft = Math.max(limits.snapshotBytesMax, 2 * this.lastDeltaBytes)
+    let bytesLeft = Math.max(SWEEP_BYTES_MIN, 2 * this.lastDeltaBytes)
     for (const slot of this.due) {
       const chunks: Uint8Array[] = []
       const cut = (): void => {

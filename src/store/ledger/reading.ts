@@ -8,7 +8,8 @@ import type { Replica } from './replica.js'
 import type { EntryNote } from './shelves.js'
 import type { Local, Log } from './tables.js'
 
-const PIECE_BYTES = 8 * 1024 * 1024
+/** Commits pass between two pieces. */
+const PIECE_BYTES = 1024 * 1024
 /** A search reads the labels of a stretch as short as this in one call. */
 const LABELS_MAX = 64
 

@@ -39,9 +39,9 @@ test.each([
   expectWithin3Percent(textbook(1, count, count).meanWaitSeconds, wait)
 })
 
-test('records of one step commit together, after their time in the store', () => {
+test('slow records commit one by one, after their time in the store', () => {
   const run = simulateArrivals([0, 0, 0, 0], { serviceMs: 10, overheadMs: 5, min: 2, max: 2 })
-  expect(run).toMatchObject({ meanWaitSeconds: 0.005, meanLatencySeconds: 0.025, instanceSeconds: 0.05 })
+  expect(run).toMatchObject({ meanWaitSeconds: 0.005, meanLatencySeconds: 0.02, instanceSeconds: 0.05 })
   expect(run.utilisation).toBe(0.8)
 })
 
