@@ -11,6 +11,8 @@ const LOOK_MS = 100
 export interface Played {
   /** For each record: from when it was due to be written to its result's commit. */
   latencies: number[]
+  /** The mean time of a record, by the true rate that `modules` showed. */
+  serviceMs: number
   /** Of all instances that were claimed, those that were starting or stopping included. */
   instanceSeconds: number
   changes: { atMs: number; from: number; to: number; reason: string }[]
@@ -46,7 +48,7 @@ export function play(
   process.env.BENCH_INSTANCES = JSON.stringify(instances)
   return withScratchStore(async (watershed, store) => {
     await watershed.add(benchPath('elastic/jobs.ts'), { args: { work } })
-    let [instanceSeconds, began] = [0, 0]
+    let [instanceSeconds, began, arrived, busy] = [0, 0, 0, 0]
     await withHosts(store, [['--capacity', String(capacity)]], async () => {
       while ((await watershed.modules())[0]!.state !== 'running') await sleep(LOOK_MS)
       began = Date.now()
@@ -58,17 +60,23 @@ export function play(
         })
       for (let last = began; !over; last = Date.now()) {
         await sleep(LOOK_MS)
-        instanceSeconds += ((await watershed.status()).hosts[0]!.instances * (Date.now() - last)) / 1000
+        const { hosts, modules } = await watershed.status()
+        const { arrivalRate, trueRate } = modules[0]!
+        instanceSeconds += (hosts[0]!.instances * (Date.now() - last)) / 1000
+        arrived += trueRate ? arrivalRate : 0
+        busy += trueRate ? arrivalRate / trueRate : 0
       }
       await done
     })
-    const played: Played = { latencies: [], instanceSeconds, changes: [] }
+    const played: Played = { latencies: [], serviceMs: (1000 * busy) / arrived, instanceSeconds, changes: [] }
     const ids = new Set<number>()
+    let answers = 0
     for await (const { storedAt, record } of watershed.read('answers', { meta: true })) {
       ids.add(record.id)
-      played.latencies.push(storedAt.getTime() - record.at)
+      played.latencies[record.id] = storedAt.getTime() - record.at
+      answers++
     }
-    assert.deepEqual([ids.size, played.latencies.length], [arrivals.length, arrivals.length])
+    assert.deepEqual([ids.size, answers], [arrivals.length, arrivals.length])
     const decided = (await watershed.streams()).some(({ name }) => name === 'work.scaling')
     for await (const { at, from, to, reason } of decided ? watershed.read('work.scaling') : [])
       played.changes.push({ atMs: at.getTime() - began, from, to, reason })

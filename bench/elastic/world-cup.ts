@@ -1,10 +1,12 @@
 import type { Instances } from 'watershed-streams'
 import { simulateArrivals } from '../../dist/manager/simulator/simulate.js'
 import { type Findings, mean, percentile, tableOf, type Verdict } from '../figures.js'
-import { play } from './play.js'
+import { type Played, play } from './play.js'
 import { worldCup } from './traffic.js'
 
 const SLOW_MS = 200
+/** Until its instances are this busy, evenly spaced records do not queue. */
+const CALM_SHARE = 0.85
 const RANGE = { min: 1, max: 8 }
 const SIDES: Record<string, Instances> = {
   '4 fixed': 4,
@@ -33,43 +35,53 @@ function near(target: string, ratio: number): Verdict {
   }
 }
 
+function figuresOf({ latencies, instanceSeconds, changes }: Played): Figures {
+  const slowShare = latencies.filter((ms) => ms > SLOW_MS).length / latencies.length
+  return {
+    meanMs: mean(latencies),
+    p99Ms: percentile(latencies, 0.99),
+    slowShare,
+    instanceSeconds,
+    changes: changes.length,
+  }
+}
+
+function simulated(arrivals: number[], setting: { serviceMs: number; overheadMs?: number }): Figures {
+  const { meanLatencySeconds, p99LatencySeconds, ...rest } = simulateArrivals(arrivals, {
+    ...RANGE,
+    ...setting,
+    slowMs: SLOW_MS,
+  })
+  return { meanMs: 1000 * meanLatencySeconds, p99Ms: 1000 * p99LatencySeconds, ...rest }
+}
+
+/** What this machine takes for a record, and beside it, as the fixed side shows where nothing queues. */
+function timesOf({ serviceMs, latencies }: Played, arrivals: number[]): { serviceMs: number; overheadMs: number } {
+  const perSecond = (at: number): number => arrivals.filter((each) => each >= at && each < at + 1000).length
+  const seconds = Array.from({ length: Math.ceil(arrivals.at(-1)! / 1000) }, (_, second) => perSecond(1000 * second))
+  const firstQueue = seconds.findIndex((records) => records * serviceMs > CALM_SHARE * 4 * 1000)
+  const calm = latencies.filter((_, id) => arrivals[id]! < 1000 * firstQueue)
+  return { serviceMs, overheadMs: mean(calm) - serviceMs }
+}
+
 /** Twelve hours of the 1998 World Cup's web traffic in three minutes, with 10 ms of waiting for each record. */
 export async function playWorldCup(): Promise<Findings> {
   const arrivals = worldCup()
-  const sides = new Map<string, Figures>()
+  const plays = new Map<string, Played>()
   for (const [name, instances] of Object.entries(SIDES)) {
-    const { latencies, instanceSeconds, changes } = await play(arrivals, instances, RANGE.max)
-    const slowShare = latencies.filter((ms) => ms > SLOW_MS).length / latencies.length
-    sides.set(name, {
-      meanMs: mean(latencies),
-      p99Ms: percentile(latencies, 0.99),
-      slowShare,
-      instanceSeconds,
-      changes: changes.length,
-    })
-    console.error(name, JSON.stringify(sides.get(name)))
+    plays.set(name, await play(arrivals, instances, RANGE.max))
+    console.error(name, JSON.stringify(figuresOf(plays.get(name)!)))
   }
+  const sides = new Map([...plays].map(([name, played]) => [name, figuresOf(played)]))
   const [fixed, auto] = [sides.get('4 fixed')!, sides.get('auto')!]
-  const model = simulateArrivals(arrivals, { ...RANGE, serviceMs: 10, slowMs: SLOW_MS })
-  const simulated = {
-    meanMs: 1000 * model.meanLatencySeconds,
-    p99Ms: 1000 * model.p99LatencySeconds,
-    slowShare: model.slowShare,
-    instanceSeconds: model.instanceSeconds,
-    changes: model.changes,
-  }
-  const rows = [...sides.set('auto, simulated', simulated)].map(
-    ([name, { meanMs, p99Ms, slowShare, instanceSeconds, changes }]) => [
-      name,
-      ...[
-        meanMs.toFixed(1),
-        p99Ms.toFixed(0),
-        (100 * slowShare).toFixed(2),
-        instanceSeconds.toFixed(0),
-        String(changes),
-      ],
-    ],
-  )
+  const times = timesOf(plays.get('4 fixed')!, arrivals)
+  const model = simulated(arrivals, times)
+  sides.set(`auto, simulated at ${times.serviceMs.toFixed(1)} + ${times.overheadMs.toFixed(1)} ms`, model)
+  sides.set('auto, simulated by default', simulated(arrivals, { serviceMs: 10 }))
+  const rows = [...sides].map(([name, { meanMs, p99Ms, slowShare, instanceSeconds, changes }]) => [
+    name,
+    ...[meanMs.toFixed(1), p99Ms.toFixed(0), (100 * slowShare).toFixed(2), instanceSeconds.toFixed(0), String(changes)],
+  ])
   const table = tableOf(['mean latency, ms', 'p99', `% over ${SLOW_MS} ms`, 'instance-seconds', 'changes'], rows)
   return {
     text: `worldcup: ${arrivals.length.toLocaleString('en')} records\n${table}\nEach record was answered once.`,
@@ -77,8 +89,8 @@ export async function playWorldCup(): Promise<Findings> {
       atMost('at most half the mean latency of 4 fixed', auto.meanMs / fixed.meanMs, 0.5),
       atMost(`at most a quarter of their share over ${SLOW_MS} ms`, auto.slowShare / fixed.slowShare, 0.25),
       atMost('no more instance-seconds', auto.instanceSeconds / fixed.instanceSeconds, 1),
-      near("the simulator's mean latency", simulated.meanMs / auto.meanMs),
-      near("the simulator's instance-seconds", simulated.instanceSeconds / auto.instanceSeconds),
+      near("the simulator's mean latency", model.meanMs / auto.meanMs),
+      near("the simulator's instance-seconds", model.instanceSeconds / auto.instanceSeconds),
     ],
   }
 }

@@ -165,6 +165,7 @@ export class RunningInstance {
       this.lastCommit = this.commit(step, message)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
+    else if (message.type === 'loaded') this.mover.loaded()
     else if (message.type === 'done')
       this.finish(
         this.superseded || (this.cancelStopTimer && message.error?.name === 'AbortError')

@@ -6,6 +6,9 @@ import { ALL_SLOTS, type Slot } from '../model/slots.js'
 import type { Progress, StateMark, Step } from '../model/step.js'
 import type { Store } from '../store/store.js'
 
+/** Less state is loaded so soon that little changes meanwhile. */
+const TOP_UP_PARTS_MIN = 4
+
 interface Line {
   post(message: ToInstance, moved?: Uint8Array[]): void
   /** Has the feed start again from where the furthest behind of these stands. */
@@ -23,7 +26,7 @@ export class SlotMover {
   private readonly held: Set<Slot>
   private readonly giving = new Set<Slot>()
   private readonly adopted = new Set<number>()
-  private prepared: { slots: Set<Slot>; mark?: StateMark } = { slots: new Set() }
+  private prepared: { slots: Set<Slot>; mark?: StateMark; topUp?: 'awaited' | 'due' } = { slots: new Set() }
   /** Handovers that have been posted, and that no step shows yet. */
   private readonly arrivals = new Map<number, Progress>()
   private loading = false
@@ -48,6 +51,11 @@ export class SlotMover {
     }
   }
 
+  loaded(): void {
+    if (this.prepared.topUp) this.prepared.topUp = 'due'
+    this.line.moved()
+  }
+
   review({ placement, ranks, terminated }: ModuleRuntime): void {
     if (placement === null) return
     const { owners } = placement
@@ -61,6 +69,7 @@ export class SlotMover {
     const { slots } = this.prepared
     if (handover) this.load(this.adopt(handover))
     else if (waiting.length > 0 || terminated) return
+    else if (this.prepared.topUp === 'due') this.load(this.topUp())
     else if (
       wanted.length === 0 ? slots.size > 0 : wanted.some((slot) => !slots.has(slot)) && !this.mustQueue(owners, ranks)
     )
@@ -105,8 +114,16 @@ export class SlotMover {
 
   private async prepare(slots: Slot[]): Promise<void> {
     const { mark, ...state } = await this.store.loadState(this.spec.name, slots)
-    this.prepared = { slots: new Set(slots), mark }
-    this.line.post({ type: 'prepare', slots, state }, buffersIn(state))
+    const first = state.snapshots.length + state.deltas.length > TOP_UP_PARTS_MIN
+    this.prepared = { slots: new Set(slots), mark, topUp: first ? 'awaited' : undefined }
+    this.line.post({ type: 'prepare', slots, state, first }, buffersIn(state))
+  }
+
+  private async topUp(): Promise<void> {
+    const { slots } = this.prepared
+    const { mark, ...state } = await this.store.loadState(this.spec.name, [...slots], this.prepared.mark)
+    this.prepared = { slots, mark }
+    this.line.post({ type: 'top-up', state }, buffersIn(state))
   }
 
   private async adopt({ id, progress }: Rank['incoming'][number]): Promise<void> {

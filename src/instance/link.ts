@@ -64,7 +64,8 @@ export class HostLink {
       const queue = this.moves.findLast((move) => move.type === 'adopt')?.entries ?? this.entries
       for (const entry of message.entries) queue.push(entry)
     } else if (message.type === 'adopt') this.moves.push({ ...message, entries: [] })
-    else if (message.type === 'prepare' || message.type === 'give') this.moves.push(message)
+    else if (message.type === 'prepare' || message.type === 'top-up' || message.type === 'give')
+      this.moves.push(message)
     else if (message.type === 'instances') this.instances = message.count
     else if (message.type === 'shedding') this.shedding = message.on
     else if (message.type === 'skew') followStoreTime(message.skewMs)

@@ -14,6 +14,7 @@ const LOADING_MS = 4
 /** Takes slots in and lets them go, between steps. */
 export class Moves {
   private arriving: Slot[] = []
+  private awaitsTopUp = false
   private loading: Iterator<void> | undefined
 
   constructor(
@@ -38,6 +39,7 @@ export class Moves {
     const made = { handovers: [] as Handover[], adopts: [] as number[] }
     for (const move of this.link.moves.splice(0)) {
       if (move.type === 'prepare') this.prepare(move)
+      else if (move.type === 'top-up') this.topUp(move)
       else if (move.type === 'give') made.handovers.push(...this.give(move))
       else made.adopts.push(this.adopt(move))
     }
@@ -46,21 +48,29 @@ export class Moves {
     return prepared || made.handovers.length + made.adopts.length > 0 ? made : undefined
   }
 
-  private prepare({ slots, state }: Move & { type: 'prepare' }): void {
+  private prepare({ slots, state, first }: Move & { type: 'prepare' }): void {
     this.table.forget(this.arriving)
     this.tracker.notePrepared([])
     this.arriving = slots
+    this.awaitsTopUp = first
     this.loading = this.table.load(state)
   }
 
-  /** True once all is loaded. */
+  private topUp({ state }: Move & { type: 'top-up' }): void {
+    this.load(Number.POSITIVE_INFINITY)
+    this.awaitsTopUp = false
+    this.loading = this.table.load(state)
+  }
+
+  /** True once the slots are prepared. */
   private load(forMs: number): boolean {
     const { clock } = this.link
     for (const until = clock.elapsed() + forMs; this.loading?.next().done === false; )
       if (clock.elapsed() >= until) return false
+    if (this.loading && this.awaitsTopUp) this.link.post({ type: 'loaded' })
     this.loading = undefined
-    this.tracker.notePrepared(this.arriving)
-    return true
+    if (!this.awaitsTopUp) this.tracker.notePrepared(this.arriving)
+    return !this.awaitsTopUp
   }
 
   private give({ to, slots }: Move & { type: 'give' }): Handover[] {

@@ -30,8 +30,12 @@ export interface FedEntry {
 }
 
 export type Move =
-  /** The state of slots that may be handed to it, in place of any that it was given before. */
-  | { type: 'prepare'; slots: Slot[]; state: StoredState }
+  /**
+   * The state of slots that may be handed to it, in place of any that it was given before. A large one is `first`
+   * answered with `loaded`, and followed by a `top-up` with what has changed while it was being loaded.
+   */
+  | { type: 'prepare'; slots: Slot[]; state: StoredState; first: boolean }
+  | { type: 'top-up'; state: StoredState }
   | { type: 'give'; to: number; slots: Slot[] }
   /**
    * Unless `whole`, the state is what has changed since it was prepared. The entries that follow start again from
@@ -78,6 +82,7 @@ export interface Failing {
 
 export type FromInstance =
   | { type: 'ready' }
+  | { type: 'loaded' }
   | ({ type: 'step'; step: StepBody } & Reading)
   /** It has used up entries of this weight, which the host may now replace. */
   | { type: 'used'; bytes: number }

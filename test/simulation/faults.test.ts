@@ -9,6 +9,8 @@ const SEEDS = 200
 const SEEDS_PER_TEST = 10
 
 const seedsFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, index) => first + index)
+/** These terminate a module after some of its slots have done an end, which must not be done twice. */
+const RARE_SEEDS = [1121, 1223]
 const firsts = seedsFrom(0, SEEDS / SEEDS_PER_TEST).map((index) => 1 + index * SEEDS_PER_TEST)
 
 test.each(firsts)(`${SEEDS_PER_TEST} seeds from %i agree with the model, whatever befalls them`, async (first) => {
@@ -18,6 +20,10 @@ test.each(firsts)(`${SEEDS_PER_TEST} seeds from %i agree with the model, whateve
     if (verdict.problems.length > 0) reports.push(reportOn(seed, verdict))
   }
   expect(reports.join('\n\n')).toBe('')
+})
+
+test.each(RARE_SEEDS)('seed %i agrees with the model', async (seed) => {
+  expect((await simulate(seed)).problems).toEqual([])
 })
 
 test('a seed replays exactly', async () => {

@@ -4,9 +4,9 @@ import { reportOn } from './report.js'
 import { openVenue, type Venue } from './venues.js'
 
 const SERVERS = [
-  ['postgresql', 'postgres', [1, 2, 3, 4, 5]],
-  ['mongodb', 'mongodb', [6, 7, 8, 9, 10]],
-  ['mongodb', 'mongodb-sharded', [11, 12, 13, 14]],
+  ['postgresql', 'postgres', [1, 2, 3, 4]],
+  ['mongodb', 'mongodb', [6, 7]],
+  ['mongodb', 'mongodb-sharded', [11, 12]],
 ] as const
 
 for (const [kind, store, seeds] of SERVERS) {

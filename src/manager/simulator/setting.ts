@@ -11,7 +11,7 @@ export interface Conditions {
   queue: 'dealt' | 'shared'
 }
 
-export const ENGINE: Conditions = { intervalMs: CONTROL_MS, startupMs: 350, overheadMs: 4, queue: 'dealt' }
+export const ENGINE: Conditions = { intervalMs: CONTROL_MS, startupMs: 350, overheadMs: 15, queue: 'dealt' }
 /** What queueing theory assumes. */
 export const IDEAL: Conditions = { intervalMs: 0, startupMs: 0, overheadMs: 0, queue: 'shared' }
 
