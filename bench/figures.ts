@@ -18,6 +18,14 @@ export function median(values: number[]): number {
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2
 }
 
+export function within(what: string, ratio: number): Verdict {
+  return {
+    target: `${what} within 20% of the engine's`,
+    measured: `${ratio.toFixed(2)} times`,
+    met: Math.abs(ratio - 1) <= 0.2,
+  }
+}
+
 export function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length
 }

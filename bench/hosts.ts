@@ -1,9 +1,13 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { MAIN } from './contenders.js'
 
 /** Does some work beside `watershed start`, once for each list of flags. */
-export async function withHosts<T>(store: string, flags: string[][], work: () => Promise<T>): Promise<T> {
+export async function withHosts<T>(
+  store: string,
+  flags: string[][],
+  work: (hosts: ChildProcess[]) => Promise<T>,
+): Promise<T> {
   const env = { ...process.env, WATERSHED_STORE: store }
   const children = flags.map((own) =>
     spawn(process.execPath, [MAIN, 'start', ...own], { env, stdio: ['ignore', 'ignore', 'pipe'] }),
@@ -21,7 +25,7 @@ export async function withHosts<T>(store: string, flags: string[][], work: () =>
   })
   try {
     await Promise.all(ready)
-    return await work()
+    return await work(children)
   } finally {
     for (const child of children) child.kill('SIGTERM')
     await Promise.all(closed)

@@ -3,9 +3,11 @@ import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { findCeilings } from './cluster/ceiling.js'
+import { timeFailovers } from './cluster/failover.js'
 import { compareHosts } from './cluster/scale-out.js'
 import { compareStores } from './cluster/stores.js'
 import { CACHE, flinks, floor, watershed } from './contenders.js'
+import { replayHistory } from './elastic/history.js'
 import { timeMoves } from './elastic/moves.js'
 import { followSst, followSteps } from './elastic/steps.js'
 import { playWorldCup } from './elastic/world-cup.js'
@@ -40,8 +42,10 @@ const WORKLOADS = {
   restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
   stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
   hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
+  failover: timeFailovers,
   ceiling: findCeilings,
   worldcup: playWorldCup,
+  history: replayHistory,
   steps: followSteps,
   sst: followSst,
   moves: timeMoves,

@@ -11,6 +11,8 @@ const LOOK_MS = 100
 export interface Played {
   /** For each record: from when it was due to be written to its result's commit. */
   latencies: number[]
+  /** Likewise: when it was stored, from the start, and how long after that its result was. */
+  stored: { atMs: number; latencyMs: number }[]
   /** The mean time of a record, by the true rate that `modules` showed. */
   serviceMs: number
   /** Of all instances that were claimed, those that were starting or stopping included. */
@@ -68,12 +70,22 @@ export function play(
       }
       await done
     })
-    const played: Played = { latencies: [], serviceMs: (1000 * busy) / arrived, instanceSeconds, changes: [] }
+    const played: Played = {
+      latencies: [],
+      stored: [],
+      serviceMs: (1000 * busy) / arrived,
+      instanceSeconds,
+      changes: [],
+    }
+    for await (const { storedAt } of watershed.read('requests', { meta: true }))
+      played.stored.push({ atMs: storedAt.getTime() - began, latencyMs: 0 })
     const ids = new Set<number>()
     let answers = 0
     for await (const { storedAt, record } of watershed.read('answers', { meta: true })) {
       ids.add(record.id)
       played.latencies[record.id] = storedAt.getTime() - record.at
+      const request = played.stored[record.id]!
+      request.latencyMs = storedAt.getTime() - began - request.atMs
       answers++
     }
     assert.deepEqual([ids.size, answers], [arrivals.length, arrivals.length])

@@ -1,6 +1,6 @@
 import type { Instances } from 'watershed-streams'
 import { simulateArrivals } from '../../dist/manager/simulator/simulate.js'
-import { type Findings, mean, percentile, tableOf, type Verdict } from '../figures.js'
+import { type Findings, mean, percentile, tableOf, type Verdict, within } from '../figures.js'
 import { type Played, play } from './play.js'
 import { worldCup } from './traffic.js'
 
@@ -25,14 +25,6 @@ interface Figures {
 
 function atMost(target: string, ratio: number, most: number): Verdict {
   return { target, measured: `${ratio.toFixed(2)} times`, met: ratio <= most }
-}
-
-function near(target: string, ratio: number): Verdict {
-  return {
-    target: `${target} within 20% of the engine's`,
-    measured: `${ratio.toFixed(2)} times`,
-    met: Math.abs(ratio - 1) <= 0.2,
-  }
 }
 
 function figuresOf({ latencies, instanceSeconds, changes }: Played): Figures {
@@ -89,8 +81,8 @@ export async function playWorldCup(): Promise<Findings> {
       atMost('at most half the mean latency of 4 fixed', auto.meanMs / fixed.meanMs, 0.5),
       atMost(`at most a quarter of their share over ${SLOW_MS} ms`, auto.slowShare / fixed.slowShare, 0.25),
       atMost('no more instance-seconds', auto.instanceSeconds / fixed.instanceSeconds, 1),
-      near("the simulator's mean latency", model.meanMs / auto.meanMs),
-      near("the simulator's instance-seconds", model.instanceSeconds / auto.instanceSeconds),
+      within("the simulator's mean latency", model.meanMs / auto.meanMs),
+      within("the simulator's instance-seconds", model.instanceSeconds / auto.instanceSeconds),
     ],
   }
 }

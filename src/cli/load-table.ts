@@ -25,9 +25,7 @@ const COLUMNS: Column<ModuleStatus>[] = [
 
 /** Of the modules that have had work lately. */
 export async function printLoads(modules: readonly ModuleStatus[]): Promise<void> {
-  const loaded = modules.filter(
-    ({ arrivalRate, trueRate, latency }) => arrivalRate > 0 || trueRate !== null || latency !== null,
-  )
+  const loaded = modules.filter(({ arrivalRate, busy, latency }) => arrivalRate > 0 || busy > 0 || latency !== null)
   if (loaded.length > 0) await printTable(COLUMNS, loaded)
 }
 
@@ -41,11 +39,13 @@ export function loadNotesOf({ name, instances, decision, hotKey, shed }: ModuleS
     notes.push(
       `"${name}" spends ${percent(hotKey.share)} of its work on the key ${hotKey.key}, which only one instance can have.`,
     )
-  if (shed?.records) {
-    const now = shed.shedding ? ', and is shedding now' : ''
-    notes.push(
-      `"${name}" has shed ${counted(shed.records, 'record')}${now}. ${digits(shed.waiting)} are yet to be given back.`,
-    )
-  }
-  return notes
+  return [...notes, ...shedNotesOf({ name, shed })]
+}
+
+export function shedNotesOf({ name, shed }: Pick<ModuleStatus, 'name' | 'shed'>): string[] {
+  if (!shed?.waiting && !shed?.shedding) return []
+  const now = shed.shedding ? ', and is shedding now' : ''
+  return [
+    `"${name}" has shed ${counted(shed.records, 'record')}${now}. ${digits(shed.waiting)} are not yet processed; "watershed redrive ${name}" gives them back.`,
+  ]
 }

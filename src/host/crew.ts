@@ -236,6 +236,7 @@ export class Crew implements RunOwner {
     }
     const failure = nextFailure(name, run.build, error, run.advanced ? undefined : this.failures.get(key), clock.now())
     this.failures.set(key, failure)
+    this.fitness.doubt(name)
     const next = this.stopping || error.name === HALT ? '' : ` It starts again in ${failure.waitMs / 1000} s.`
     if (this.onFailure) this.onFailure(name, failure.message)
     else log(`Module "${name}" failed.${next} ${failure.message}`)

@@ -41,6 +41,11 @@ export class Fitness {
     return verdict?.build === buildOf(spec, catalog) && verdict.lack === undefined
   }
 
+  /** The module has failed here, so it is looked at again. */
+  doubt(module: string): void {
+    this.verdicts.delete(module)
+  }
+
   /** True if what the host should report has changed. */
   async review(view: View, hosted: readonly ModuleSpec[]): Promise<boolean> {
     const before = JSON.stringify(this.unfit)

@@ -1,4 +1,5 @@
 import type { Reading } from '../instance/protocol.js'
+import { shedStreamOf } from '../model/catalog.js'
 import type { ModuleReport } from '../model/host.js'
 import { type Latencies, noteLatency, together } from '../model/latencies.js'
 import { SLOT_COUNT } from '../model/slots.js'
@@ -24,9 +25,11 @@ export class Meter {
   private records = 0
   private fadedAt: number | undefined
 
-  note({ appends }: Step, { recordsRead, busyMs, entered, slots, keys }: Reading, now: number): void {
+  note({ appends, fence }: Step, { recordsRead, busyMs, entered, slots, keys }: Reading, now: number): void {
     this.read.add(recordsRead)
-    this.written.add(appends.reduce((sum, { count }) => sum + count, 0))
+    this.written.add(
+      appends.reduce((sum, { stream, count }) => sum + (stream === shedStreamOf(fence.module) ? 0 : count), 0),
+    )
     if (entered.length === 0) return
     if (now - (this.latencies.at(-1)?.from ?? 0) >= LATENCY_PART_MS)
       this.latencies.push({ from: now, counts: {}, sumMs: 0 })

@@ -19,7 +19,7 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
   const { spec, rank, progress, local } = run.assignment
   const tracker = new Tracker(spec, progress, link)
   const inbox = new Inbox(definition, run, tracker)
-  const timer = new WorkTimer(link)
+  const timer = new WorkTimer(link, inbox.gauge)
   let committed = progress
   const context: SinkOpenContext<unknown> = {
     ...openContextOf(spec, rank, link),

@@ -53,7 +53,7 @@ export class Stepper {
     this.inbox = new Inbox(definition, run, this.tracker)
     this.moves = new Moves(link, this.table, this.tracker, this.inbox, outbox.eventClock)
     this.spec = spec
-    this.timer = new WorkTimer(link)
+    this.timer = new WorkTimer(link, this.inbox.gauge)
     const isFull = (ms: number): boolean => {
       link.collect()
       // A probe that was cut short would never reach the record that succeeds.

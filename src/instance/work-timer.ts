@@ -1,4 +1,5 @@
 import type { Progress } from '../model/step.js'
+import type { Gauge } from './input/gauge.js'
 import type { HostLink } from './link.js'
 
 /** Tells the time that an instance works from the time that it is held up, which more instances would not shorten. */
@@ -10,10 +11,13 @@ export class WorkTimer {
   private idleMs = 0
   private usage = performance.eventLoopUtilization()
 
-  constructor(private readonly link: HostLink) {}
+  constructor(
+    private readonly link: HostLink,
+    private readonly gauge: Gauge,
+  ) {}
 
   get totals(): NonNullable<Progress['work']> {
-    return { busyMs: Math.round(this.busyMs), heldMs: Math.round(this.heldMs) }
+    return { busyMs: Math.round(this.busyMs), heldMs: Math.round(this.heldMs), passed: this.gauge.passed }
   }
 
   start(): void {

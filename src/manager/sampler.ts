@@ -1,4 +1,4 @@
-import { type InputSpec, type ModuleSpec, shedStreamOf } from '../model/catalog.js'
+import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import type { Load, ModuleReport } from '../model/host.js'
 import { latencyOf } from '../model/latencies.js'
 import type { ModuleRuntime } from '../model/placement.js'
@@ -27,8 +27,8 @@ interface Totals {
   /** Totals can be compared only while this stays the same. */
   basis: string
   arrived: number
-  finished: number
-  shed: number
+  /** By positions, which give the backlog. They are too rough for a rate where keys are uneven. */
+  reached: number
   /** By epoch. */
   work: Map<number, NonNullable<Progress['work']>>
 }
@@ -47,7 +47,7 @@ export class Sampler {
     const totals = totalsOf(glance)
     this.last = totals
     if (last?.basis !== totals.basis || totals.at <= last.at) return
-    const spent = (part: 'busyMs' | 'heldMs'): number =>
+    const spent = (part: 'busyMs' | 'heldMs' | 'passed'): number =>
       [...totals.work].reduce((sum, [epoch, work]) => sum + work[part] - (last.work.get(epoch)?.[part] ?? 0), 0)
     const { runtime, report } = glance
     const ms = totals.at - last.at
@@ -56,9 +56,8 @@ export class Sampler {
       ms,
       instances: runtime.ranks.filter(({ host, progress }) => host !== null && progress.groups.length > 0).length,
       arrived: Math.max(0, totals.arrived - last.arrived),
-      // Setting a record aside takes next to no time, and says nothing of the true rate.
-      finished: Math.max(0, totals.finished - last.finished - (totals.shed - last.shed)),
-      backlog: Math.max(0, totals.arrived - totals.finished),
+      finished: spent('passed'),
+      backlog: Math.max(0, Math.round(totals.arrived - totals.reached)),
       busyMs: spent('busyMs'),
       // A long wait is counted as it goes, and not again when its step reports it.
       heldMs: Math.max((report?.stalled ?? 0) * ms, Math.min(spent('heldMs'), runtime.ranks.length * ms)),
@@ -103,14 +102,13 @@ function totalsOf({ now, spec, runtime, offsetOf }: Glance): Totals {
     at: now,
     basis: JSON.stringify([spec.generation, inputs.map(({ id }) => id)]),
     arrived: inputs.reduce((sum, { stream }) => sum + offsetOf(stream), 0),
-    finished: inputs.reduce((sum, input) => sum + finishedOf(input, runtime.instances), 0),
-    shed: spec.shed ? offsetOf(shedStreamOf(spec.name)) : 0,
+    reached: inputs.reduce((sum, input) => sum + reachedIn(input, runtime.instances), 0),
     work: new Map(runtime.ranks.flatMap(({ epoch, progress: { work } }) => (epoch > 0 && work ? [[epoch, work]] : []))),
   }
 }
 
 /** Exact for records that are dealt by their place. Keyed ones are taken to be spread evenly over the slots. */
-function finishedOf(input: InputSpec, instances: readonly Progress[]): number {
+function reachedIn(input: InputSpec, instances: readonly Progress[]): number {
   if (input.policy === 'broadcast' || instances.length === 0) return lowestPosition(input, instances).offset
   const before = (offset: number, slots: Slot[]): number =>
     input.policy === 'keyed'

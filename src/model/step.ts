@@ -33,8 +33,8 @@ export interface Progress {
   finished: boolean
   /** The mark of the last end for which it has called an `onEnd` that has no keys. */
   endedAt?: number
-  /** Since it was claimed: the time that it has worked, and the time that it has been held up. */
-  work?: { busyMs: number; heldMs: number }
+  /** Since it was claimed: the time that it has worked and been held up, and the records that it has done or filtered out. */
+  work?: { busyMs: number; heldMs: number; passed: number }
   /** Others' slots whose state it has loaded, so that they can be handed to it. */
   prepared?: Slot[]
   /** How much of its input a source has read, in any unit, if it knows. */

@@ -15,9 +15,12 @@ export function reportOf(view: View, module: string): ModuleReport | undefined {
   const runtime = runtimeOf(view, module)
   const holders = runtime ? hostsOf(runtime) : []
   const reports = view.hosts
-    .flatMap(({ id, modules }) => {
+    .flatMap(({ id, name, modules }) => {
       const report = Object.hasOwn(modules, module) ? modules[module]! : undefined
-      return report && (holders.includes(id) || report.state === 'failed') ? report : []
+      if (report === undefined || !(holders.includes(id) || report.state === 'failed')) return []
+      return report.error === undefined || view.hosts.length === 1
+        ? report
+        : { ...report, error: `On the host "${name}": ${report.error}` }
     })
     .sort((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))
   if (!runtime || reports.length === 0) return undefined

@@ -83,6 +83,23 @@ test('modules shows rates, busy share and latency', async ({ lab, ws }) => {
   })
 })
 
+test.for(['', 'filter: { n: { $mod: [4, 0] } }'])(
+  'the true rate counts records as they lie in the input, however uneven the keys: %s',
+  async (filter, { lab, ws }) => {
+    await lab.host(
+      `export const job = defineModule({ name: 'job', input: { stream: 'in', key: 'k', ${filter} }, instances: 4, process: () => sleep(20) })`,
+    )
+    await lab.settle()
+    await ws.write(
+      'in',
+      range(4000).map((n) => ({ n, k: 'only' })),
+    )
+    await eventually(async () => expect((await lab.status('job')).busy).toBeGreaterThan(0.1))
+    const called = (await lab.status('job')).trueRate! / (filter ? 4 : 1)
+    expect([called > 10, called < 55]).toEqual([true, true])
+  },
+)
+
 test('the instances that stay are not started again by a rescale, and learn the new count', async ({ lab, ws }) => {
   await lab.host(`export const job = defineModule({ name: 'job', input: { stream: 'in', key: 'n' }, output: 'out', instances: 2,
     open({ rank }) { fs.appendFileSync(here('opened'), rank + ' ') }, process: ({ n }, { emit, instances }) => emit({ n, instances }) })`)

@@ -14,7 +14,11 @@ function glance(now, head, instances, report?) {
     const groups = [
       { slots: ALL_SLOTS.filter((slot) => slot % 2 === rank), positions: { 'in#1': { ...BEGINNING, offset } } },
     ]
-    return { host: 'h', epoch: epoch ?? rank + 1, progress: { groups, positions: {}, work: { busyMs, heldMs: 0 } } }
+    return {
+      host: 'h',
+      epoch: epoch ?? rank + 1,
+      progress: { groups, positions: {}, work: { busyMs, heldMs: 0, passed: busyMs / 10 } },
+    }
   })
   const runtime = { ranks, instances: ranks.map(({ progress }) => progress) }
   return { now, spec: spec('m', ['in']), runtime, report, offsetOf: () => head }

@@ -1,7 +1,9 @@
 import type { Command } from 'commander'
 import { duration } from '../../define/time.js'
 import type { Duration } from '../../define/types.js'
+import { shedNotesOf } from '../load-table.js'
 import { checked } from '../options.js'
+import { say } from '../output.js'
 import { withExistingStore } from '../store.js'
 
 export function registerWait(program: Command): void {
@@ -18,5 +20,8 @@ function parseDuration(text: string): Duration {
 }
 
 async function wait({ timeout }: { timeout?: Duration }, command: Command): Promise<void> {
-  await withExistingStore(command, (watershed) => watershed.wait({ timeout }))
+  await withExistingStore(command, async (watershed) => {
+    await watershed.wait({ timeout })
+    for (const note of (await watershed.modules()).flatMap(shedNotesOf)) say(note)
+  })
 }

@@ -8,21 +8,25 @@ const CACHED_MAX = 32
 
 /** A bundle of the catalog, ready to load on this machine. */
 export async function linkedCode(store: Store, hash: string): Promise<string> {
-  const bytes = await store.code(hash)
-  if (bytes === undefined) throw new WatershedError('The code was replaced while it was being loaded. Try again.')
-  return link(Buffer.from(bytes).toString(), hash)
+  return link(await storedCode(store, hash), hash)
 }
 
-/** As `linkedCode`, but keeps the latest bundles, so that a further instance starts without the store. */
+async function storedCode(store: Store, hash: string): Promise<string> {
+  const bytes = await store.code(hash)
+  if (bytes === undefined) throw new WatershedError('The code was replaced while it was being loaded. Try again.')
+  return Buffer.from(bytes).toString()
+}
+
+/** As `linkedCode`, but keeps the latest bundles, so that a further instance starts without the store. Packages are found anew. */
 export function codeCache(store: Store): (hash: string) => Promise<string> {
   const cached = new Map<string, Promise<string>>()
   return (hash) => {
-    const code = cached.get(hash) ?? linkedCode(store, hash)
+    const code = cached.get(hash) ?? storedCode(store, hash)
     cached.delete(hash)
     cached.set(hash, code)
     code.catch(() => cached.delete(hash))
     if (cached.size > CACHED_MAX) cached.delete(cached.keys().next().value!)
-    return code
+    return code.then((bundle) => link(bundle, hash))
   }
 }
 

@@ -42,6 +42,9 @@ export class Delivery {
   private readonly lateRows: Float64Array | undefined
   /** Where records that are brought back first stood. */
   private readonly offsets: Float64Array | undefined
+  /** How many of the input's records each row stands for, or if the filter has left none, the whole delivery. */
+  readonly worth: number
+  readonly isFilteredOut: boolean
   /** The next of `rows` to take. */
   at = 0
 
@@ -59,10 +62,15 @@ export class Delivery {
     const bySlot = typeof startRows === 'number' ? undefined : startRows
     let rows = rowsFrom(bySlot ? 0 : (startRows as number), batch.rows)
     if (bySlot && !keyed) rows = keep(rows, (row) => row >= bySlot[slotOfOffset(entry.offset + row)]!)
+    const offered = rows.length
     if (filter && !announcement) {
       const matches = batch.matcher(filter)
       rows = matches ? keep(rows, matches) : rows.subarray(0, 0)
     }
+    const share =
+      bySlot && keyed && rows.length === 0 ? bySlot.filter((row) => row < batch.rows).length / bySlot.length : 1
+    this.worth = announcement || spec.policy === 'broadcast' ? 0 : (share * offered) / Math.max(1, rows.length)
+    this.isFilteredOut = rows.length === 0
     const keys = keyed && rows.length > 0 ? new RowKeys(batch, options.key!, rows) : undefined
     if (bySlot && keys) {
       const { codes } = keys

@@ -9,16 +9,28 @@ const KEYS_MAX = 3
 
 /** Notes what a step reads, for its host's measurements. */
 export class Gauge {
+  /** Of the inputs' records, before any filter: in this step, and in earlier ones. */
+  private passedNow = 0
+  private passedBefore = 0
   private recordsRead = 0
   private entered: Reading['entered'] = []
   private readonly slots = new Map<Slot, number>()
   private readonly keys = new Map<unknown, { key: unknown; records: number }>()
 
+  get passed(): number {
+    return Math.round(this.passedBefore + this.passedNow)
+  }
+
+  opened({ isFilteredOut, worth }: Delivery): void {
+    if (isFilteredOut) this.passedNow += worth
+  }
+
   /** The delivery's rows from `first` up to where it stands have been taken. */
-  note({ batch, rows, at, keys, entry }: Delivery, first: number): void {
+  note({ batch, rows, at, keys, entry, worth }: Delivery, first: number): void {
     const records = at - first
     this.recordsRead += records
     if (records <= 0 || entry.kind !== 'records') return
+    this.passedNow += records * worth
     this.entered.push([batch.stamp.enteredAt, records])
     const samples = keys ? Math.min(records, SAMPLES_MAX) : 0
     for (let sample = 0; sample < samples; sample++) {
@@ -37,12 +49,13 @@ export class Gauge {
     const busiest = [...this.keys.values()].sort((a, b) => b.records - a.records).slice(0, KEYS_MAX)
     const keys = busiest.map(({ key, records }): [string, number] => [shownKey(key), records])
     const reading = { recordsRead, busyMs, entered, slots: [...this.slots], keys }
+    this.passedBefore += this.passedNow
     this.rewind()
     return reading
   }
 
   rewind(): void {
-    this.recordsRead = 0
+    this.recordsRead = this.passedNow = 0
     this.entered = []
     this.slots.clear()
     this.keys.clear()

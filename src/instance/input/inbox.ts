@@ -96,6 +96,7 @@ export class Inbox {
         ? this.tracker.ownStartRow(input.spec, entry.seq)
         : this.tracker.startRows(input.spec, entry.seq)
     if (starts !== NEVER) this.current = new Delivery(input, entry, starts, this.tracker.watermarks())
+    if (this.current) this.gauge.opened(this.current)
     return this.current
   }
 

@@ -66,6 +66,11 @@ function wish(situation: Situation): Decision {
   const answer = (count: number): Decision => {
     const trend = predicted > rate.mean * 1.02 ? `, rising to ${figure(predicted * 1000)}/s,` : ''
     const work = `${figure(rate.mean * 1000)} records/s${trend} at ${duration(service.mean)} each`
+    if (count > instances && catchUp > load)
+      return {
+        instances: count,
+        reason: `A backlog of ${backlog} at ${duration(service.mean)} each would take ${duration((backlog * service.mean) / instances)} to clear.`,
+      }
     return { instances: count, reason: `${work} keep ${figure(load)} busy; backlog ${backlog}.` }
   }
 
