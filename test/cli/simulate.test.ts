@@ -28,6 +28,8 @@ test('a sweep recommends the cheapest size that meets a wait, or says that none 
 test.each([
   ['counts.csv', 'period,count\n2024-01-01 10:00,60\n2024-01-01 10:01,120\n2024-01-01 10:03,60\n', '', 240, 239],
   ['sheet.csv', '\uFEFFWhen;Requests\r\n12/01/2024 23:59;60\r\n13/01/2024 00:00;60\r\n', '', 120, 119],
+  ['marks.csv', 'time,count\n2024-01-01 10:00,"1,110"\n2024-01-01 10:01,1 110\n2024-01-01 10:02,60.0\n', '', 2280, 179],
+  ['orders.csv', 'at,count,user\n2024-01-01 10:00:00,9,a\n2024-01-01 10:00:05,9,b\n', ' --count 1', 2, 5],
   ['bare.csv', '0,30\n10,30\n20,30\n', ' --columns s,n --from 10s --speed 2 --scale 1/3', 20, 9.5],
   ['times.txt', '0.5\n2.25\n1\n', ' --format lines --time-unit s', 3, 1.75],
   [
@@ -49,8 +51,17 @@ test.each([
 
 test('rows of a trace that cannot be read are counted, and the first is named', async () => {
   const sandbox = new Sandbox({ 'a.csv': 'time,count\n2024-01-01 10:00,5\nsoon,5\n2024-01-01 10:01,-1\n' })
-  const { stderr } = await sandbox.ok(...words('--trace a.csv --service 1ms --period 1m'))
+  const { stderr, status } = await sandbox.call(...words('--trace a.csv --service 1ms --period 1m'))
+  expect(status).toBe(1)
   expect(stderr).toMatch(/Left out 2 rows .* a\.csv:3/)
+})
+
+test.each([
+  ['time;count\n2024-01-01 10:00;950\n2024-01-01 10:01;1.110\n', 'The count 1.110'],
+  ['time,count,Remarks\n2024-01-01 10:00,5,\n2024-01-01 10:01,6,busy\n', '--count count, or --count 1'],
+])('counts that could be meant in two ways are refused: %j', async (text, message) => {
+  const refused = await new Sandbox({ 'a.csv': text }).call(...words('--trace a.csv --service 1ms'))
+  expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining(message) })
 })
 
 test("a stream's history is a load", async () => {

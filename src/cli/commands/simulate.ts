@@ -28,7 +28,10 @@ export function registerSimulate(program: Command): void {
     .option('--time <field>', 'the field of times (default: found)')
     .addOption(choice('--time-unit <unit>', 'of times that are numbers', 's', 'ms', 'us', 'ns'))
     .option('--time-format <format>', 'of times that are text, such as "dd/MM/yyyy HH:mm"')
-    .option('--count <field>', 'the field of counts (default: found by its name, else a row is one record)')
+    .option(
+      '--count <field>',
+      'the field of counts, or 1 for none (default: found by its name, else a row is one record)',
+    )
     .option('--period <duration>', "over which a row's records are spread (default: found)", parseDuration)
     .option('--format <format>', 'ndjson, json, csv, tsv or lines (default: by extension)', (text) =>
       checked(text.toLowerCase(), readRules.format),

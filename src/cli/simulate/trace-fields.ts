@@ -1,4 +1,5 @@
 // Which fields of a trace hold its times and counts, and how they are written.
+import { respell } from '../../connectors/table/numbers.js'
 import { isDecimal, likelierUnit, type TimeUnit } from '../../define/read-time/epoch.js'
 import { fieldReader, nameInAnyCase } from '../../define/read-time/field.js'
 import { asIso, needsOrder } from '../../define/read-time/spelled.js'
@@ -6,7 +7,7 @@ import { valueReaderFor } from '../../define/read-time/value.js'
 import { parseIsoTime } from '../../define/time.js'
 import { didYouMean, UsageError, ValueError } from '../../model/errors.js'
 import type { AnyRecord } from '../../records/record.js'
-import { quoted } from '../wording.js'
+import { quoted, shellWord } from '../wording.js'
 import type { Flags } from './flags.js'
 
 const TIME_NAME = /time|date|period|arriv(al|ed)(?!s)|(^|[\W_])(t|ts|at|when|s|ms|seconds?|minute|hour)([\W_]|$)/i
@@ -27,11 +28,27 @@ export function timeFieldOf(first: AnyRecord, flags: Flags): string {
   )
 }
 
-/** Only in a table of two columns: among more, a "count" may be anything that a record has. */
+/** Taken unasked only in a table of two columns: among more, a "count" may be anything that a record has. */
 export function countFieldOf(first: AnyRecord, time: string, flags: Flags): string | undefined {
-  if (flags.count !== undefined) return known(flags.count, first, flags)
+  if (flags.count !== undefined) return flags.count === '1' ? undefined : known(flags.count, first, flags)
   const others = Object.keys(first).filter((name) => name !== time)
-  return others.length === 1 && COUNT_NAME.test(others[0]!) ? others[0] : undefined
+  const named = others.find((name) => COUNT_NAME.test(name))
+  if (named === undefined || others.length === 1) return named
+  throw new UsageError(
+    `It is not clear whether "${named}" in ${flags.trace} counts each row's records. Give --count ${shellWord(named)}, or --count 1 if a row is one record.`,
+  )
+}
+
+/** NaN for none. Text may have marks between its thousands. */
+export function countIn(value: unknown, { trace }: Flags): number {
+  const text = typeof value === 'string' ? value.trim() : undefined
+  if (text === undefined) return numberIn(value)
+  if (/^[1-9]\d{0,2}\.\d{3}$/.test(text)) {
+    throw new UsageError(
+      `The count ${text} in ${trace} may be a fraction, or have a point between its thousands. Save counts without such marks.`,
+    )
+  }
+  return Number(respell(text, '.') ?? respell(text, ',') ?? numberIn(text))
 }
 
 function known(field: string, first: AnyRecord, { trace }: Flags): string {

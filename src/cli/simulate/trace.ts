@@ -9,11 +9,12 @@ import { UsageError, ValueError } from '../../model/errors.js'
 import type { AnyRecord } from '../../records/record.js'
 import { withWriteFlags } from '../advice.js'
 import { describeFailure } from '../dead-letters.js'
+import { FAILED } from '../exit.js'
 import { say } from '../output.js'
 import { counted, span } from '../wording.js'
 import type { Flags } from './flags.js'
 import { Rows } from './rows.js'
-import { countFieldOf, numberIn, timeFieldOf, timeReaderOf } from './trace-fields.js'
+import { countFieldOf, countIn, timeFieldOf, timeReaderOf } from './trace-fields.js'
 
 interface RowReader {
   timeField: string
@@ -35,10 +36,8 @@ export async function readTrace(path: string, flags: Flags, types?: ReadFileOpti
     for (const [row, record] of records.entries()) {
       if (reader === undefined) {
         reader = await rowReaderFor(record, flags)
-        // Only the whole column shows whether the day or the month comes first.
-        if (!types && needsColumn(path, record[reader.timeField], flags)) {
-          return readTrace(path, flags, { [reader.timeField]: 'date' })
-        }
+        const wanted = types ? {} : typesFor(path, record, reader, flags)
+        if (Object.keys(wanted).length > 0) return readTrace(path, flags, wanted)
       }
       try {
         const [time, count] = [reader.timeOf(record), reader.countOf(record)]
@@ -53,8 +52,11 @@ export async function readTrace(path: string, flags: Flags, types?: ReadFileOpti
     }
   }
   if (reader === undefined || end < start)
-    throw new UsageError(`${path} has no rows with a time. ${inFlags(firstFault)}`)
-  if (skipped > 0) warn(`Left out ${counted(skipped, 'row')} that could not be read. The first: ${inFlags(firstFault)}`)
+    throw new UsageError(`${path} has no rows that can be read. ${inFlags(firstFault)}`)
+  if (skipped > 0) {
+    warn(`Left out ${counted(skipped, 'row')} that could not be read. The first: ${inFlags(firstFault)}`)
+    process.exitCode = FAILED
+  }
 
   const { times, counts } = rows.sorted()
   const [first, last] = [rowAt(times, start, flags.from) ?? 0, rowAt(times, start, flags.to) ?? times.length]
@@ -73,22 +75,35 @@ async function rowReaderFor(first: AnyRecord, flags: Flags): Promise<RowReader> 
   const timeField = timeFieldOf(first, flags)
   const countField = countFieldOf(first, timeField, flags)
   const timeIn = fieldReader(timeField)
-  const countIn = countField === undefined ? () => 1 : fieldReader(countField)
+  const countAt = countField === undefined ? () => 1 : fieldReader(countField)
   const read = await timeReaderOf(timeField, timeIn(first), flags)
   return {
     timeField,
     countField,
     timeOf: (record) => read(timeIn(record)),
     countOf(record) {
-      const count = numberIn(countIn(record))
+      const count = countIn(countAt(record), flags)
       if (count >= 0 && Number.isFinite(count)) return count
       throw new ValueError(`The field "${countField}" holds no count of 0 or more.`)
     },
   }
 }
 
-function needsColumn(path: string, time: unknown, { format = formatByExtension(path), timeFormat }: Flags): boolean {
-  return format !== undefined && isTable(format) && !timeFormat && typeof time === 'string' && needsOrder(time.trim())
+/** Only the whole column shows whether the day or the month comes first, and only its text how a count was written. */
+function typesFor(
+  path: string,
+  first: AnyRecord,
+  { timeField, countField }: RowReader,
+  flags: Flags,
+): NonNullable<ReadFileOptions['types']> {
+  const { format = formatByExtension(path), timeFormat } = flags
+  if (format === undefined || !isTable(format)) return {}
+  const time = first[timeField]
+  const isUnclear = !timeFormat && typeof time === 'string' && needsOrder(time.trim())
+  return {
+    ...(isUnclear ? { [timeField]: 'date' } : {}),
+    ...(countField === undefined ? {} : { [countField]: 'string' }),
+  }
 }
 
 function dateIn(text: string | undefined): number | undefined {
