@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest'
-import { reassign } from '../../dist/manager/reassign.js'
+import { interleaved } from '../../dist/manager/slots.js'
 import { upgraded } from '../../dist/manager/upgrade.js'
 import type { ModuleSpec } from '../../dist/model/catalog.js'
+import { deal } from '../../dist/model/dealing.js'
 import { at, input, spec } from './specs.js'
 
+const dealt = (of: ModuleSpec) => deal(of, { count: of.instances, owners: interleaved(of.instances) }, [])
 const by = (key: string) => [input('in', { policy: 'keyed', key })]
 const module = (changes: Partial<ModuleSpec> = {}) => spec('m', ['in'], [], changes)
 
@@ -11,7 +13,7 @@ function upgrade(current: ModuleSpec, next: ModuleSpec): ModuleSpec {
   return upgraded(
     current,
     next,
-    reassign(current, []).map(({ progress }) => progress),
+    dealt(current).map(({ progress }) => progress),
   )
 }
 
@@ -36,7 +38,7 @@ test('a single instance with no state may change its key', () => {
 test('an input that is dropped, or becomes feedback, leaves its share of the end mark behind', () => {
   const seqs = { a: 10, b: 200, in: 3000 }
   const current = spec('m', ['in', 'a', 'b'], [], { endBase: 1 })
-  const { progress } = reassign(current, [])[0]!
+  const { progress } = dealt(current)[0]!
   for (const [stream, seq] of Object.entries(seqs)) {
     progress.positions[`${stream}#1`] = progress.groups[0]!.positions[`${stream}#1`] = at(seq)
   }
