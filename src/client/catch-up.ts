@@ -1,7 +1,7 @@
-import { owedIn } from '../host/redrive.js'
+import { awaitsShed } from '../host/redrive.js'
 import { inFlowOrder } from '../manager/graph.js'
 import { countOf } from '../manager/place.js'
-import { isCyclic, type ModuleSpec, shedStreamOf } from '../model/catalog.js'
+import { isCyclic, type ModuleSpec } from '../model/catalog.js'
 import { hostsOf, isDealt, isFinished } from '../model/placement.js'
 import { endReached, inputWatermark, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
@@ -28,8 +28,7 @@ export function hasCaughtUp(view: View, spec: ModuleSpec, target: View): boolean
     ranks.length === countOf({ spec, runtime }, view.hosts) &&
     ranks.every(({ host }) => host !== null)
   if (terminated || (view.hosts.length > 0 && !asAsked)) return false
-  const shed = owedIn(view, spec.name, shedStreamOf(spec.name))
-  if (spec.shed?.manual === false && shed.from < shed.to) return false
+  if (awaitsShed(view, spec)) return false
   const passed = spec.inputs.every(
     (input) =>
       lowestPosition(input, instances).seq >=

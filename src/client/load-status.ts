@@ -41,8 +41,8 @@ export function loadStatusOf(
     status.scaling =
       scaling === 'per-host' ? scaling : { min: instances, max: scaling.max, policy: scaling.policy.kind }
   if (decision) status.decision = { at: new Date(decision.at), reason: decision.reason }
-  if (hottestOf(report) >= HOT_SHARE && report!.keyed!.keyLoad >= HOT_LOAD)
-    status.hotKey = { key: report!.keyed!.key, share: hottestOf(report) }
+  const [keyed, share] = [report?.keyed, hottestOf(report)]
+  if (keyed && share >= HOT_SHARE && keyed.keyLoad >= HOT_LOAD) status.hotKey = { key: keyed.key, share }
   if (shed || to > 0) status.shed = { records: to, waiting: to - from, shedding }
   return status
 }

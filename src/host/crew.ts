@@ -122,7 +122,8 @@ export class Crew implements RunOwner {
     ])
     for (const module of this.meters.keys()) if (!names.has(module)) this.meters.delete(module)
     const reportOn = (name: string): ModuleReport => {
-      const instances = [...this.runs.values()].filter(({ spec }) => spec.name === name).map(({ instance }) => instance)
+      const runs = [...this.runs.values()].filter(({ spec }) => spec.name === name)
+      const instances = runs.map(({ instance }) => instance)
       const own = failures.filter(([, { module }]) => module === name)
       const failing = instances.find((instance) => instance?.failing)?.failing
       const error = own[0]?.[1].message ?? this.services.committer.trouble ?? failing?.message
@@ -137,7 +138,7 @@ export class Crew implements RunOwner {
               : 'starting',
         ...(error === undefined ? {} : { error }),
         ...this.meterOf(name).report(this.storeNow),
-        stalled: [...this.runs.values()].filter((run) => run.spec.name === name && run.stalled).length,
+        stalled: runs.filter(({ stalled }) => stalled).length,
         waiting: !down && instances.every((instance) => instance?.waiting),
       }
     }

@@ -1,4 +1,4 @@
-import { deadStreamOf, type InputSpec, type ModuleSpec } from '../model/catalog.js'
+import { deadStreamOf, type InputSpec, type ModuleSpec, shedStreamOf } from '../model/catalog.js'
 import { limits } from '../model/limits.js'
 import { BEGINNING, type Entry, type Position } from '../model/log.js'
 import { BatchBuilder } from '../records/batch/builder.js'
@@ -14,6 +14,13 @@ export function owedIn(view: View, module: string, stream: string): { from: numb
   const { firstOffset, offset } = headOf(view, stream)
   const { redriven } = runtimeOf(view, module)!
   return { from: Math.max(firstOffset, stream === deadStreamOf(module) ? redriven.dead : redriven.shed), to: offset }
+}
+
+/** It has shed records that the manager has yet to bring back. */
+export function awaitsShed(view: View, { name, shed }: ModuleSpec): boolean {
+  if (shed?.manual !== false) return false
+  const { from, to } = owedIn(view, name, shedStreamOf(name))
+  return from < to
 }
 
 /** Each input gets a second one, on a stream of its own. Undefined if each has. */

@@ -1,10 +1,10 @@
 import { isSureToEnd, producersOf } from '../manager/graph.js'
 import { hostsFor } from '../manager/qualify.js'
-import { type InputSpec, type ModuleSpec, shedStreamOf } from '../model/catalog.js'
+import type { InputSpec, ModuleSpec } from '../model/catalog.js'
 import { endReached, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
 import { headOf, reportOf, runtimeOf } from '../store/view.js'
-import { owedIn } from './redrive.js'
+import { awaitsShed } from './redrive.js'
 
 /** Broadcast inputs that finite sources fill. Other inputs wait until these are whole. */
 function tablesOf(spec: ModuleSpec, hosted: ModuleSpec[]): InputSpec[] {
@@ -59,8 +59,7 @@ export function isQuietUpstream(spec: ModuleSpec, view: View): boolean {
 /** The mark of the end at which a module's inputs stand, if nothing is on its way back to it. */
 export function quietMarkOf(spec: ModuleSpec, view: View): number | undefined {
   const instancesOf = ({ name }: ModuleSpec) => runtimeOf(view, name)!.instances
-  const shed = owedIn(view, spec.name, shedStreamOf(spec.name))
-  if (spec.shed?.manual === false && shed.from < shed.to) return undefined
+  if (awaitsShed(view, spec)) return undefined
   const feeding = new Set([spec])
   for (const module of feeding) {
     for (const input of module.inputs) {
