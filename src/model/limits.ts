@@ -46,6 +46,16 @@ export const limits = {
   /** How much the process may grow during one synchronous call. */
   callGrowthBytesMax: 1024 * MIB,
 
+  /** Statistics name each value of a key up to so many, and otherwise ranges of values. */
+  keyRangesMax: 256,
+  /** What a replica sorts in memory before it spills, and holds of one group. */
+  sortBytesMax: 16 * MIB,
+  spoolBytesMax: 4 * MIB,
+  /** A workflow's batches are small, since a module's commit may have to wait for one. */
+  taskBatchBytesMax: MIB / 2,
+  /** Of a collection in `uses`, which each replica holds whole. */
+  usedObjectsMax: 1_000_000,
+
   heartbeatMs: 500,
   leaseMs: 7_000,
   /** How long user code may take to finish its step and close, before its worker is ended. */
