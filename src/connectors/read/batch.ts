@@ -28,6 +28,13 @@ export function faultIn(bytes: Buffer): Fault | undefined {
   return undefined
 }
 
+export function lineError(file: string, line: number, { fact }: Fault): ValueError {
+  const error = new ValueError(`Line ${line} of "${file}" ${fact}`)
+  // The fault is in the file, so the reader's own frames would only mislead.
+  error.stack = `${error.name}: ${error.message}`
+  return error
+}
+
 /** What one stretch of a file gave. */
 export class Batch {
   readonly records: AnyRecord[] = []
@@ -53,11 +60,9 @@ export class Batch {
     else this.refuse({ found: text, fact: notARecord(value) }, line)
   }
 
-  refuse({ found, fact }: Fault, line: number): void {
-    const error = new ValueError(`Line ${line} of "${this.file}" ${fact}`)
-    // The fault is in the file, so the reader's own frames would only mislead.
-    error.stack = `${error.name}: ${error.message}`
-    this.dead.push({ record: found.slice(0, KEPT_LENGTH_MAX), error, file: this.file, line })
+  refuse(fault: Fault, line: number): void {
+    const error = lineError(this.file, line, fault)
+    this.dead.push({ record: fault.found.slice(0, KEPT_LENGTH_MAX), error, file: this.file, line })
   }
 }
 

@@ -5,7 +5,7 @@ import { WatershedError } from '../../model/errors.js'
 
 /** Small enough that a chunk's records are collected while they are young. */
 export const CHUNK_BYTES = 64 * 1024
-const BYTE_ORDER_MARK_BYTES = 3
+export const BYTE_ORDER_MARK_BYTES = 3
 
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
@@ -22,8 +22,8 @@ export interface Input {
 }
 
 /** Stops at `size`, so that every pass over a growing file sees the same bytes. */
-export function* chunksOfDescriptor(descriptor: number, size: number): Generator<Uint8Array> {
-  for (let offset = 0; offset < size; ) {
+export function* chunksOfDescriptor(descriptor: number, size: number, start = 0): Generator<Uint8Array> {
+  for (let offset = start; offset < size; ) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - offset))
     const length = readSync(descriptor, chunk, 0, chunk.length, offset)
     if (length === 0) throw new Error('it became shorter while it was being read')
@@ -32,10 +32,10 @@ export function* chunksOfDescriptor(descriptor: number, size: number): Generator
   }
 }
 
-export function* chunksOfFile(path: string, size: number): Generator<Uint8Array> {
+export function* chunksOfFile(path: string, size: number, start = 0): Generator<Uint8Array> {
   const descriptor = openSync(path, 'r')
   try {
-    yield* chunksOfDescriptor(descriptor, size)
+    yield* chunksOfDescriptor(descriptor, size, start)
   } finally {
     closeSync(descriptor)
   }

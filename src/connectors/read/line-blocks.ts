@@ -16,16 +16,29 @@ export interface LineBlock {
 }
 
 /** The whole lines in the window, once it holds `bytesMin` or all that is left. Undefined at the end. */
-export async function peekLines(cursor: Cursor, bytesMin = 1): Promise<LineBlock | undefined> {
+export function peekLines(cursor: Cursor, bytesMin = 1): Promise<LineBlock | undefined> {
+  return takeOrPeekLines<never>(cursor, () => undefined, bytesMin)
+}
+
+/** As `peekLines`, but lines that all end in LF are first offered to `take` as bytes, and consumed if it takes them. */
+export async function takeOrPeekLines<Taken>(
+  cursor: Cursor,
+  take: (bytes: Buffer) => { taken: Taken; lineCount: number } | undefined,
+  bytesMin = 1,
+): Promise<Taken | LineBlock | undefined> {
   for (let searched = 0; ; await cursor.fill()) {
     const { window, place, ended } = cursor
     if (ended && window.length === 0) return undefined
     if (window.length < bytesMin && !ended) continue
     place.lineBreak ??= lineBreakIn(window.subarray(searched))
     const lineBreak = place.lineBreak ?? LF
-    if (ended) return blockOf(window, lineBreak, place.line)
-    if (window.includes(lineBreak, searched)) {
-      return blockOf(window.subarray(0, window.lastIndexOf(lineBreak) + 1), lineBreak, place.line)
+    if (ended || window.includes(lineBreak, searched)) {
+      const bytes = ended ? window : window.subarray(0, window.lastIndexOf(lineBreak) + 1)
+      const quick = lineBreak === LF && bytes.at(-1) === LF ? take(bytes) : undefined
+      if (quick === undefined) return blockOf(bytes, lineBreak, place.line)
+      cursor.consume(bytes.length, quick.lineCount)
+      place.openLine = false
+      return quick.taken
     }
     if (window.length > limits.recordBytesMax + 1) return skipLongLine(cursor, lineBreak)
     searched = Math.max(0, window.length - 1)

@@ -1,6 +1,8 @@
 import type { CellType } from '../read/options.js'
 import { isBoolean, isNotFinite, type Reading } from './cells.js'
 import { fitsNumber, isInteger, isLedgerNegative, respell, withoutPadding } from './numbers.js'
+import { PlainNumbers } from './plain-number.js'
+import type { PlainRows } from './plain-rows.js'
 import { TimeSurvey } from './time-survey.js'
 
 /** After this many cells of text, and more of them than of anything else, the rest need not be looked at. */
@@ -52,6 +54,22 @@ export class ColumnSurvey {
     this.#cells++
     if (kind === 'text') this.#texts++
     if (!this.#first.has(kind)) this.#first.set(kind, { cell, file, line })
+  }
+
+  /** As `see` for each cell of a column. Hot: a plain number of a kind that has been seen is only counted. */
+  seeAll(rows: PlainRows, column: number, file: string, hasSemicolons: boolean): void {
+    const numbers = new PlainNumbers()
+    let counted: Kind | undefined
+    for (let row = 0; row < rows.length; row++) {
+      const start = rows.start(row, column)
+      const end = rows.end(row, column)
+      if (start === end) continue
+      const isPlain = this.#times === undefined && !Number.isNaN(numbers.read(rows.bytes, start, end))
+      if (isPlain && (numbers.kind === counted || this.#first.has(numbers.kind))) {
+        counted = numbers.kind
+        this.#cells++
+      } else this.see(rows.cell(row, column), file, rows.firstLine + row, hasSemicolons)
+    }
   }
 
   /** Undefined for an inferred column that has only empty cells. */

@@ -1,14 +1,13 @@
-import { nameInAnyCase } from '../../define/read-time/field.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
 import type { Format } from '../format.js'
 import { Cursor, giveWay } from '../read/cursor.js'
 import type { Input } from '../read/input.js'
 import type { ReadFileOptions } from '../read/options.js'
 import type { CellReader, Reading } from './cells.js'
-import { ColumnSurvey } from './column-survey.js'
 import { findLayout, type Layout } from './layout.js'
 import { quoted } from './records.js'
-import { cellsOf, readRows } from './rows.js'
+import { readRows } from './rows.js'
+import { TableSurvey, timeColumnOf } from './table-survey.js'
 import { timeCellReader } from './time-column.js'
 
 export interface Table {
@@ -17,6 +16,8 @@ export interface Table {
   readings: (Reading | undefined)[]
   /** The column of event times, if it needs a reader of its own. */
   time?: { index: number; read: CellReader }
+  /** The only columns to read, in the order that records are to have them. */
+  select?: readonly string[]
 }
 
 export interface TablePlan {
@@ -47,9 +48,11 @@ export async function findLayouts(
   files: readonly TableFile[],
   options: ReadFileOptions,
   alsoKnown: readonly string[] = [],
+  signal?: AbortSignal,
 ): Promise<Map<Input, Layout>> {
   const layouts = new Map<Input, Layout>()
   for (const { input, format, layout: known } of files) {
+    if (known === undefined) await giveWay(signal)
     const layout = known ?? (await findLayout(input, format, options))
     if (layout !== undefined) layouts.set(input, layout)
   }
@@ -72,57 +75,37 @@ export async function planTables(
 ): Promise<TablePlan> {
   const readings = new Map(settled)
   const layouts = await findLayouts(owner, files, options, [...readings.keys()])
-  const types = new Map(Object.entries(options.types ?? {}))
-  const surveys = new Map<string, ColumnSurvey>()
-  const timeIn = ({ names }: Layout) => options.timeField && nameInAnyCase(options.timeField.field, names)
+  const survey = new TableSurvey(options, (name) => !readings.has(name))
   for (const { input, layout: known, firstLine = 1 } of files) {
     const layout = layouts.get(input)
     if (layout === undefined) continue
     if (known === undefined && layout.titleLines.length > 0) warn?.(titleWarning(input, layout))
-    for (const name of layout.names) {
-      if (!readings.has(name) && !surveys.has(name))
-        surveys.set(name, new ColumnSurvey(types.get(name), name === timeIn(layout)))
-    }
-    await survey(input, firstLine, layout, surveys, signal)
+    await surveyFile(survey, input, firstLine, layout, signal)
   }
-  for (const [name, { reading, surprise }] of surveys) {
-    if (reading !== undefined) readings.set(name, reading)
-    if (surprise === undefined) continue
-    warn?.(
-      `The column "${name}" is read as text, because line ${surprise.line} of "${surprise.file}" has ` +
-        `${quoted(surprise.cell)} there. To decide otherwise, give it a type, as in types: { ${JSON.stringify(name)}: 'number' }.`,
-    )
-  }
+  for (const [name, reading] of survey.conclude(warn)) readings.set(name, reading)
   const tables = new Map<Input, Table>()
   for (const [input, layout] of layouts) {
     const table: Table = { layout, readings: layout.names.map((name) => readings.get(name)) }
-    const index = layout.names.indexOf(timeIn(layout) ?? '')
+    const index = layout.names.indexOf(timeColumnOf(layout, options) ?? '')
     const read = index === -1 ? undefined : await timeCellReader(options.timeField!, table.readings[index])
     tables.set(input, read === undefined ? table : { ...table, time: { index, read } })
   }
   return { tables, readings: [...readings] }
 }
 
-async function survey(
+async function surveyFile(
+  survey: TableSurvey,
   input: Input,
   firstLine: number,
   layout: Layout,
-  surveys: Map<string, ColumnSurvey>,
   signal?: AbortSignal,
-) {
-  const columns = layout.names.map((name) => surveys.get(name))
-  const unsettled = () => columns.flatMap((column, index) => (column?.isSettled === false ? [{ column, index }] : []))
-  const hasSemicolons = layout.delimiter === ';'
+): Promise<void> {
+  const see = survey.ofFile(input.name, layout)
   const cursor = new Cursor(input)
   cursor.place.line = firstLine
   try {
     for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {
-      const open = unsettled()
-      if (open.length === 0) return
-      for (const row of rows) {
-        const cells = cellsOf(row)
-        for (const { column, index } of open) column.see(cells[index] ?? '', input.name, row.line, hasSemicolons)
-      }
+      if (!see(rows)) return
       await giveWay(signal)
     }
   } finally {

@@ -2,34 +2,56 @@ import { type AnyRecord, setField } from '../../records/record.js'
 import { Batch } from '../read/batch.js'
 import type { Cursor } from '../read/cursor.js'
 import { type CellReader, Misfit, type Reading, valueOfCell } from './cells.js'
+import { plainRecords } from './plain-records.js'
+import { PlainRows } from './plain-rows.js'
 import type { Table } from './plan.js'
 import { type GoodRow, readRows } from './rows.js'
 
 const SHOWN_LENGTH_MAX = 60
 
-interface Column {
+export interface Column {
   name: string
   index: number
   reading: Reading | undefined
-  read: CellReader | undefined
+  /** It has a reader of its own. */
+  isTime: boolean
+  read: CellReader
 }
 
-export async function* readTable(cursor: Cursor, { layout, readings, time }: Table): AsyncGenerator<Batch> {
-  const columns = layout.names
-    .map((name, index) => ({
-      name,
-      index,
-      reading: readings[index],
-      read: index === time?.index ? time.read : undefined,
-    }))
-    .filter(({ index, reading }) => reading !== undefined || !layout.unnamed.includes(index))
-  for await (const rows of readRows(cursor, layout, layout.firstDataLine)) {
+export async function* readTable(cursor: Cursor, table: Table): AsyncGenerator<Batch> {
+  const columns = columnsOf(table)
+  for await (const rows of readRows(cursor, table.layout, table.layout.firstDataLine)) {
     const batch = new Batch(cursor.name)
-    for (const row of rows) {
-      if (row.fault === undefined) addRow(batch, row, columns)
-      else batch.refuse(row.fault, row.line)
+    if (rows instanceof PlainRows) addPlainRows(batch, rows, columns)
+    else {
+      for (const row of rows) {
+        if (row.fault === undefined) addRow(batch, row, columns)
+        else batch.refuse(row.fault, row.line)
+      }
     }
     yield batch
+  }
+}
+
+/** The columns that a table's records have. */
+export function columnsOf({ layout, readings, time, select }: Table): Column[] {
+  const indexes = select?.map((name) => layout.names.indexOf(name)) ?? [...layout.names.keys()]
+  return indexes
+    .filter((index) => index !== -1 && (readings[index] !== undefined || !layout.unnamed.includes(index)))
+    .map((index) => {
+      const reading = readings[index]
+      const isTime = index === time?.index
+      const read = isTime ? time.read : (cell: string) => valueOfCell(cell, reading)
+      return { name: layout.names[index]!, index, reading, isTime, read }
+    })
+}
+
+function addPlainRows(batch: Batch, rows: PlainRows, columns: Column[]): void {
+  const recordAt = plainRecords(rows, columns)
+  for (let row = 0; row < rows.length; row++) {
+    const record = recordAt(row)
+    if (record !== undefined) batch.add(record, rows.firstLine + row)
+    else addRow(batch, rows.row(row), columns)
   }
 }
 
@@ -37,7 +59,7 @@ function addRow(batch: Batch, { cells, text, line }: GoodRow, columns: Column[])
   const record: AnyRecord = {}
   for (const { name, index, reading, read } of columns) {
     const cell = cells[index] ?? ''
-    const value = read === undefined ? valueOfCell(cell, reading) : read(cell)
+    const value = read(cell)
     if (value instanceof Misfit) {
       const way = `Correct it, or give the column another type in "types"${reading?.inferred ? ' and reset the source' : ''}.`
       const fact = value.namesWayOut ? value.fact : `${value.fact}. ${way}`

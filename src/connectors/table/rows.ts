@@ -1,8 +1,9 @@
 import Papa from 'papaparse'
 import { limits } from '../../model/limits.js'
 import type { Fault } from '../read/batch.js'
-import type { Cursor } from '../read/cursor.js'
-import { consumeLines, type LineBlock, peekLines, withoutCr } from '../read/line-blocks.js'
+import { type Cursor, LF } from '../read/cursor.js'
+import { consumeLines, type LineBlock, takeOrPeekLines, withoutCr } from '../read/line-blocks.js'
+import { isEmptyRow, PlainRows, PlainSplitter } from './plain-rows.js'
 
 export interface Dialect {
   delimiter: string
@@ -26,11 +27,28 @@ const OPEN_QUOTE_LINES_MAX = 1000
 const STRAY_QUOTE = 'has a stray quote. Put the whole field in quotes, and double each quote inside it.'
 
 /** The rows from the cursor on, without empty ones, a block at a time. */
-export async function* readRows(cursor: Cursor, dialect: Dialect, firstLine: number): AsyncGenerator<Row[]> {
+export async function* readRows(
+  cursor: Cursor,
+  dialect: Dialect,
+  firstLine: number,
+): AsyncGenerator<Row[] | PlainRows> {
   const splitter = new RowSplitter(dialect)
+  const plainSplitter = new PlainSplitter(dialect)
+  const takePlain = (bytes: Buffer) => {
+    let { line } = cursor.place
+    let start = 0
+    for (; line < firstLine && start < bytes.length; line++) start = bytes.indexOf(LF, start) + 1
+    const rows = plainSplitter.split(bytes.subarray(start), line)
+    return rows && { taken: rows, lineCount: line - cursor.place.line + rows.length }
+  }
   for (let bytesMin = 1; ; ) {
-    const block = await peekLines(cursor, bytesMin)
+    const block = await takeOrPeekLines(cursor, takePlain, bytesMin)
     if (block === undefined) return
+    if (block instanceof PlainRows) {
+      bytesMin = 1
+      yield block
+      continue
+    }
     const atEnd = cursor.mayGrow ? Math.max(0, block.lines.length - OPEN_QUOTE_LINES_MAX) : block.lines.length
     const waitFrom = cursor.ended ? atEnd : bytesMin > limits.recordBytesMax ? 1 : 0
     const { rows, lineCount } = splitter.split(block, Math.max(0, firstLine - block.firstLine), waitFrom)
@@ -62,7 +80,7 @@ export class RowSplitter {
     const rows: Row[] = []
     let index = Math.min(from, block.lines.length)
     while (index < block.lines.length) {
-      if (this.#isEmpty(block.lines[index]!) && !block.faults?.has(index)) {
+      if (isEmptyRow(block.lines[index]!, this.dialect.delimiter) && !block.faults?.has(index)) {
         index++
         continue
       }
@@ -72,11 +90,6 @@ export class RowSplitter {
       index += row.lineCount
     }
     return { rows, lineCount: index }
-  }
-
-  #isEmpty(line: string): boolean {
-    for (const character of line) if (character !== this.dialect.delimiter && character.trim()) return false
-    return true
   }
 
   #rowAt(block: LineBlock, index: number, mayGrow: boolean): Row | undefined {

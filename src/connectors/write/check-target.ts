@@ -1,4 +1,4 @@
-import { accessSync, closeSync, constants, openSync } from 'node:fs'
+import { accessSync, closeSync, constants, openSync, type Stats } from 'node:fs'
 import { dirname } from 'node:path'
 import { UsageError } from '../../model/errors.js'
 import { statOf } from '../read/find-files.js'
@@ -11,11 +11,7 @@ import { changedError, checksumBefore, type FileCheckpoint, ownsTail, type Targe
 export function checkTarget(target: Target, checkpoint: FileCheckpoint | undefined): void {
   const { name, file, path, format, ifExists, columns } = target
   const writes = `Sink "${name}" writes "${file}"`
-  const stats = statOf(path)
-  if (stats?.isFile() === false || /[\\/]$/.test(file)) {
-    throw new UsageError(`${writes}, which is a folder or a device. Give the path of a file.`)
-  }
-  checkWritable(writes, path)
+  const stats = checkPath(writes, file, path)
 
   if (hasWritten(checkpoint)) {
     if (checkpoint.format !== format) throw changedError(target, `was begun as ${checkpoint.format}, not ${format}`)
@@ -67,7 +63,17 @@ function checkCommittedBytes(target: Target, { bytes, checksum }: FileCheckpoint
   }
 }
 
-function checkWritable(writes: string, path: string): void {
+/** Refuses a path at which no file can be written. Returns what is there. `writes` begins the sentence. */
+export function checkPath(writes: string, file: string, path: string): Stats | undefined {
+  const stats = statOf(path)
+  if (stats?.isFile() === false || /[\\/]$/.test(file)) {
+    throw new UsageError(`${writes}, which is a folder or a device. Give the path of a file.`)
+  }
+  checkWritable(writes, path)
+  return stats
+}
+
+export function checkWritable(writes: string, path: string): void {
   let nearest = path
   while (statOf(nearest) === undefined && nearest !== dirname(nearest)) nearest = dirname(nearest)
   if (nearest !== path && !statOf(nearest)?.isDirectory()) {

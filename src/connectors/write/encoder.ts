@@ -48,9 +48,13 @@ const lines: Encoder = {
   ending: '',
 }
 
-export async function encoderFor(format: Format, columns: readonly string[] | undefined): Promise<Encoder> {
+export async function encoderFor(
+  format: Format,
+  columns: readonly string[] | undefined,
+  delimiter = format === 'csv' ? ',' : '\t',
+): Promise<Encoder> {
   if (format !== 'csv' && format !== 'tsv') return { ndjson, json, lines }[format]
-  return (await import('./table-encoder.js')).tableEncoder(format === 'csv' ? ',' : '\t', columns)
+  return (await import('./table-encoder.js')).tableEncoder(delimiter, columns)
 }
 
 export function wellFormed(text: string, field: string): string {

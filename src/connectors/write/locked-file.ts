@@ -86,7 +86,7 @@ export function readRange(descriptor: number, offset: number, length: number): B
 }
 
 /** A new name is durable only once the folder that holds it is. */
-function syncFolders(innermost: string, outermost: string): void {
+export function syncFolders(innermost: string, outermost: string): void {
   if (IS_WINDOWS) return
   for (let folder = innermost; ; folder = dirname(folder)) {
     const descriptor = openSync(folder, 'r')

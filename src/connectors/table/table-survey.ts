@@ -1,0 +1,64 @@
+import { nameInAnyCase } from '../../define/read-time/field.js'
+import type { ReadFileOptions } from '../read/options.js'
+import type { Reading } from './cells.js'
+import { ColumnSurvey } from './column-survey.js'
+import type { Layout } from './layout.js'
+import { PlainRows } from './plain-rows.js'
+import { quoted } from './records.js'
+import { cellsOf, type Row } from './rows.js'
+
+/** Chooses one reading for each column name, over all the files that it is shown. */
+export class TableSurvey {
+  readonly #columns = new Map<string, ColumnSurvey>()
+
+  constructor(
+    readonly options: ReadFileOptions,
+    readonly isWanted: (column: string) => boolean,
+  ) {}
+
+  /** Gives what takes a file's rows. That returns false once no more of them can change anything. */
+  ofFile(file: string, layout: Layout): (rows: Row[] | PlainRows) => boolean {
+    const types = new Map(Object.entries(this.options.types ?? {}))
+    const time = timeColumnOf(layout, this.options)
+    for (const name of layout.names) {
+      if (this.isWanted(name) && !this.#columns.has(name)) {
+        this.#columns.set(name, new ColumnSurvey(types.get(name), name === time))
+      }
+    }
+    const hasSemicolons = layout.delimiter === ';'
+    let open = layout.names.flatMap((name, index) => {
+      const column = this.#columns.get(name)
+      return column === undefined ? [] : [{ column, index }]
+    })
+    return (rows) => {
+      open = open.filter(({ column }) => !column.isSettled)
+      if (rows instanceof PlainRows) {
+        for (const { column, index } of open) column.seeAll(rows, index, file, hasSemicolons)
+      } else {
+        for (const row of rows) {
+          const cells = cellsOf(row)
+          for (const { column, index } of open) column.see(cells[index] ?? '', file, row.line, hasSemicolons)
+        }
+      }
+      return open.length > 0
+    }
+  }
+
+  /** A column that has only empty cells has no reading. */
+  conclude(warn?: (message: string) => void): [column: string, reading: Reading][] {
+    const readings: [string, Reading][] = []
+    for (const [name, { reading, surprise }] of this.#columns) {
+      if (reading !== undefined) readings.push([name, reading])
+      if (surprise === undefined) continue
+      warn?.(
+        `The column "${name}" is read as text, because line ${surprise.line} of "${surprise.file}" has ` +
+          `${quoted(surprise.cell)} there. To decide otherwise, give it a type, as in types: { ${JSON.stringify(name)}: 'number' }.`,
+      )
+    }
+    return readings
+  }
+}
+
+export function timeColumnOf({ names }: Layout, { timeField }: ReadFileOptions): string | undefined {
+  return timeField && nameInAnyCase(timeField.field, names)
+}
