@@ -2,13 +2,14 @@ import {
   type CollectionInfo,
   type Db,
   MongoClient,
+  type MongoClientOptions,
   MongoError,
   MongoNetworkError,
   MongoServerError,
   MongoServerSelectionError,
 } from 'mongodb'
 import type { Args } from '../../define/types.js'
-import { UsageError } from '../../model/errors.js'
+import { didYouMean, UsageError } from '../../model/errors.js'
 import { Address } from '../database/address.js'
 import { type DatabaseOptions, resolved } from '../database/options.js'
 import type { CollectionOptions } from '../mongodb.js'
@@ -63,8 +64,9 @@ export interface Connection {
 
 export async function connect(
   { owner, url }: Address,
-  options: DatabaseOptions & CollectionOptions,
+  options: CollectionOptions,
   args: Args,
+  defaults: MongoClientOptions = {},
 ): Promise<Connection> {
   const collection = resolved(options.collection, args)
   const database = resolved(options.database, args)
@@ -75,13 +77,15 @@ export async function connect(
   if (!database && !/:\/\/[^/]*\/[^?]/.test(url)) {
     throw new UsageError(`${owner} names no database. Put it in the path of "url", or give "database".`)
   }
-  const unset = Object.entries(DEFAULTS).filter(([name]) => !new RegExp(`[?&]${name}=`, 'i').test(url))
+  const unset = Object.entries({ ...DEFAULTS, ...defaults }).filter(
+    ([name]) => !new RegExp(`[?&]${name}=`, 'i').test(url),
+  )
   const client = new MongoClient(url, { ...Object.fromEntries(unset), readPreference: 'primary' })
   const close = (): Promise<void> => client.close().catch(() => {})
   try {
     const db = client.db(database, { writeConcern: { w: 'majority', journal: true } })
     const { setName, msg } = await db.command({ hello: 1 })
-    const [info] = await db.listCollections({ name: collection }, { nameOnly: false }).toArray()
+    const info = await infoOf(db, collection)
     const title = `the collection "${db.databaseName}.${collection}"`
     const sharded = msg === 'isdbgrid'
     return { client, db, collection, title, info, standalone: !setName && !sharded, sharded, close }
@@ -89,6 +93,17 @@ export async function connect(
     await close()
     throw error
   }
+}
+
+export async function infoOf(db: Db, name: string): Promise<CollectionInfo | undefined> {
+  return (await db.listCollections({ name }, { nameOnly: false }).toArray())[0]
+}
+
+export async function noSuchCollection(owner: string, { db, collection, title }: Connection): Promise<UsageError> {
+  const known = (await db.listCollections({}, { nameOnly: true }).toArray()).map(({ name }) => name)
+  return new UsageError(
+    `${owner} names ${title}, which does not exist.${didYouMean(collection, known) || ' Create it.'}`,
+  )
 }
 
 /** Connects for the length of `work`. */

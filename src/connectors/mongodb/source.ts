@@ -1,11 +1,11 @@
 import type { ReadContext } from '../../define/source.js'
 import type { Args } from '../../define/types.js'
-import { didYouMean, UsageError } from '../../model/errors.js'
+import { UsageError } from '../../model/errors.js'
 import { resolved } from '../database/options.js'
 import { cannotResume, readOn, type Yields } from '../database/reading.js'
 import type { MongodbSourceOptions } from '../mongodb.js'
 import { changes } from './changes.js'
-import { addressOf, type Connection, connect, ONE_MEMBER, passes, using } from './connection.js'
+import { addressOf, type Connection, connect, noSuchCollection, ONE_MEMBER, passes, using } from './connection.js'
 import { type CollectionPosition, placeOf } from './position.js'
 import { scan } from './scan.js'
 import { Selection } from './selection.js'
@@ -50,18 +50,13 @@ export function readSource(
 }
 
 async function checkCollection(connection: Connection, owner: string, options: MongodbSourceOptions): Promise<void> {
-  const { db, collection, info, title, standalone } = connection
+  const { info, title, standalone } = connection
   if (standalone && options.follow !== false) {
     throw new UsageError(
       `${owner} follows by change streams, which a standalone server lacks. ${ONE_MEMBER} Or set "follow: false".`,
     )
   }
-  if (info === undefined) {
-    const known = (await db.listCollections({}, { nameOnly: true }).toArray()).map(({ name }) => name)
-    throw new UsageError(
-      `${owner} names ${title}, which does not exist.${didYouMean(collection, known) || ' Create it.'}`,
-    )
-  }
+  if (info === undefined) throw await noSuchCollection(owner, connection)
   if (info.type !== 'collection') {
     throw new UsageError(`${owner} names ${title}, which is a view or a time series. Name a plain collection.`)
   }

@@ -1,0 +1,50 @@
+import type { Connection } from '../../../connectors/mongodb/connection.js'
+import type { KeyRange, KeyStatistics, Ordering, Statistics } from '../../../model/collection.js'
+import { limits } from '../../../model/limits.js'
+import { batchesOf } from './cursor.js'
+import { Decoder } from './decoder.js'
+import { type Layout, upToLast } from './layout.js'
+import type { Link } from './link.js'
+
+/** The server counts the documents of each value. The counts are folded as they come, so few are held. */
+export async function surveyKey(
+  link: Link,
+  connection: Connection,
+  { objects: total, layout }: Statistics<Layout>,
+  key: readonly Ordering[],
+): Promise<KeyStatistics> {
+  if (!layout.ends) return { ranges: [], exact: true }
+  const values = Object.fromEntries(key.map(({ field }, index) => [`k${index}`, { $ifNull: [`$${field}`, null] }]))
+  const sort = Object.fromEntries(key.map(({ descending }, index) => [`_id.k${index}`, descending ? -1 : 1]))
+  const pipeline = [
+    { $match: upToLast(layout.ends) },
+    { $group: { _id: values, objects: { $sum: 1 } } },
+    { $sort: sort },
+  ]
+  // The bound would lead the server through the `_id` index, which is slower.
+  const command = { aggregate: connection.collection, pipeline, hint: { $natural: 1 }, allowDiskUse: true }
+
+  const decoder = new Decoder(link.definition.extendedJson ?? false)
+  const each: KeyRange[] = []
+  const folded: KeyRange[] = []
+  let left = total
+  let share = 0
+  for await (const { bytes, starts } of batchesOf(link, connection, command)) {
+    for (const start of starts) {
+      const group = decoder.decode(bytes, start)
+      const range = { from: Object.values(group._id as object), objects: Number(group.objects) }
+      if (each.length <= limits.keyRangesMax) each.push({ ...range })
+      const last = folded.at(-1)
+      if (last && (last.objects + range.objects / 2 <= share || folded.length === limits.keyRangesMax)) {
+        last.objects += range.objects
+      } else {
+        // Of what is left, so that one very common value does not use up the ranges of the others.
+        share = left / (limits.keyRangesMax - folded.length)
+        folded.push(range)
+      }
+      left -= range.objects
+    }
+  }
+  const exact = each.length <= limits.keyRangesMax
+  return { ranges: exact ? each : folded, exact }
+}
