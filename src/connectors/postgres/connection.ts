@@ -1,11 +1,12 @@
 import pg from 'pg'
 import { Address } from '../database/address.js'
+import { copyIn, copyOut, type FrameSink } from './copy.js'
 
 const CONNECT_MS_MAX = 10_000
 /** Only this notices a server that has vanished with a statement on its way. */
 const STATEMENT_MS_MAX = 120_000
 /** The server ends the transaction of a frozen process after this long, and so frees its locks. */
-const IDLE_MS_MAX = 10_000
+export const IDLE_MS_MAX = 10_000
 
 /** By class or code: connection, rollback, resources, shutdown or cancel; a standby, an idle or lock timeout. */
 const PASSING = /^(?:08|40|53|57|25006|25P03|25P04|55P03)/
@@ -40,13 +41,14 @@ export class Connection {
     })
   }
 
-  static async open({ url }: Address): Promise<Connection> {
+  /** A `statementMsMax` of 0 is no limit. */
+  static async open({ url }: Address, statementMsMax: number = STATEMENT_MS_MAX): Promise<Connection> {
     const connection = new Connection(
       new pg.Client({
         connectionString: url,
         fallback_application_name: 'watershed',
         connectionTimeoutMillis: CONNECT_MS_MAX,
-        query_timeout: STATEMENT_MS_MAX,
+        query_timeout: statementMsMax,
         keepAlive: true,
         keepAliveInitialDelayMillis: CONNECT_MS_MAX,
         // A module may have changed the driver's parsers for its own use.
@@ -87,6 +89,17 @@ export class Connection {
   async run(statements: string): Promise<void> {
     if (this.broken) throw this.broken
     await this.client.query(statements)
+  }
+
+  /** One of the statements is a `COPY … TO STDOUT`. */
+  async copyOut(statements: string, sink: FrameSink): Promise<void> {
+    if (this.broken) throw this.broken
+    await copyOut(this.client, statements, sink)
+  }
+
+  async copyIn(statement: string, blocks: Iterable<Buffer>): Promise<void> {
+    if (this.broken) throw this.broken
+    await copyIn(this.client, statement, blocks)
   }
 
   /** Each statement in it sees what was committed before that statement, whatever the server's default is. */

@@ -41,7 +41,7 @@ export function rowOf(record: AnyRecord, index: number, { table, columns, key, c
   return { index, fields, json: `{${json}}`, key: key.length > 0 ? parts.join() : undefined }
 }
 
-function jsonOf(value: unknown, base: string): string {
+export function jsonOf(value: unknown, base: string): string {
   if (base === 'json' || base === 'jsonb') return stringify(value)
   if (typeof value === 'string') return JSON.stringify(value)
   if (typeof value === 'number' && !Number.isFinite(value)) return `"${value}"`
@@ -54,7 +54,7 @@ function jsonOf(value: unknown, base: string): string {
 }
 
 /** PostgreSQL knows no signed years, and no year 0. */
-function timestampOf(date: Date): string {
+export function timestampOf(date: Date): string {
   const iso = date.toISOString()
   const year = date.getUTCFullYear()
   if (year > 0 && year < 10_000) return iso

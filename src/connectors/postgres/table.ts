@@ -37,23 +37,36 @@ export interface Index {
   immediate: boolean
 }
 
+const TABLES = `pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`
+
+export function qualified(name: string, schema: string | undefined): string {
+  return schema === undefined ? quoted(name) : `${quoted(schema)}.${quoted(name)}`
+}
+
+export async function lookUpTable(
+  db: Connection,
+  name: string,
+  schema: string | undefined,
+): Promise<Table | undefined> {
+  const [found] = await db.rows<[string, string, string]>(
+    `SELECT c.oid, nspname, relkind FROM ${TABLES} AND c.oid = to_regclass($1)`,
+    [qualified(name, schema)],
+  )
+  return found && { oid: found[0], schema: found[1], sql: qualified(name, found[1]), kind: found[2] }
+}
+
 export async function findTable(db: Connection, owner: string, options: TableOptions, args: Args): Promise<Table> {
   const name = resolved(options.table, args)
   const schema = resolved(options.schema, args)
   if (typeof name !== 'string' || name === '') throw new UsageError(`${owner} has a "table" that gives no name.`)
-  const wanted = schema === undefined ? quoted(name) : `${quoted(schema)}.${quoted(name)}`
-  const tables = `pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`
-  const [found] = await db.rows<[string, string, string]>(
-    `SELECT c.oid, nspname, relkind FROM ${tables} AND c.oid = to_regclass($1)`,
-    [wanted],
-  )
-  if (found) return { oid: found[0], schema: found[1], sql: `${quoted(found[1])}.${quoted(name)}`, kind: found[2] }
+  const found = await lookUpTable(db, name, schema)
+  if (found) return found
   const known = await db.rows(
-    `SELECT relname FROM ${tables} AND coalesce(nspname = $1, nspname = ANY (current_schemas(false)))`,
+    `SELECT relname FROM ${TABLES} AND coalesce(nspname = $1, nspname = ANY (current_schemas(false)))`,
     [schema],
   )
   const way = name.includes('.') ? ' Give its schema as "schema".' : didYouMean(name, known.flat()) || ' Create it.'
-  throw new UsageError(`${owner} names the table ${wanted}, which does not exist.${way}`)
+  throw new UsageError(`${owner} names the table ${qualified(name, schema)}, which does not exist.${way}`)
 }
 
 export async function columnsOf(db: Connection, table: Table): Promise<Map<string, Column>> {
