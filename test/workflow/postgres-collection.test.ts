@@ -12,23 +12,12 @@ import type { Chunk, Delivery, Query, Surroundings } from '../../dist/workflow/c
 import { openSource } from '../../dist/workflow/collections/postgres/source.js'
 import { openTarget } from '../../dist/workflow/collections/postgres/target.js'
 import { type PostgresServer, startPostgres } from '../servers/postgres.js'
+import { describeWith } from '../servers/programs.js'
 import { startProxy } from '../servers/proxy.js'
 
 let server: PostgresServer
 let admin: pg.Client
 const warnings: string[] = []
-
-beforeAll(async () => {
-  server = await startPostgres({ fsync: 'off', autovacuum: 'off', scram_iterations: '1' })
-  admin = await connect()
-  await sql(
-    `ALTER ROLE watershed PASSWORD '${new URL(server.url).password}'; CREATE ROLE guest LOGIN PASSWORD 'secret'`,
-  )
-})
-afterAll(async () => {
-  await admin?.end()
-  await server?.stop()
-})
 
 async function connect(): Promise<pg.Client> {
   const client = new pg.Client(server.url)
@@ -86,13 +75,31 @@ async function write(
   await target.write(delivery, undefined).finally(() => target.close())
 }
 
-describe('a source', () => {
+describeWith('postgresql', 'a PostgreSQL collection', () => {
+  beforeAll(async () => {
+    const unusual = { timezone: 'America/Sao_Paulo', datestyle: 'German', bytea_output: 'escape' }
+    server = await startPostgres({ ...unusual, fsync: 'off', autovacuum: 'off', scram_iterations: '1' })
+    admin = await connect()
+    await sql(
+      `ALTER ROLE watershed PASSWORD '${new URL(server.url).password}'; CREATE ROLE guest LOGIN PASSWORD 'secret'`,
+    )
+  })
+  afterAll(async () => {
+    await admin?.end()
+    await server?.stop()
+  })
+
+  describe('as a source', sourceTests)
+  describe('as a target', targetTests)
+})
+
+function sourceTests(): void {
   test('gives the values that the connector gives, and sorts only what sorts as in the engine', async () => {
     await sql(`CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TYPE pair AS (a int, b text); CREATE DOMAIN small AS int2;
       CREATE TABLE kinds (yes bool, s small, i int, l int8, f float4, d float8, nan float8, n numeric, t text, c char(3), u uuid,
         at timestamptz, fine timestamp, far timestamptz, day date, b bytea, j jsonb, list int8[], m mood, p pair, ip inet, "__proto__" int);
       INSERT INTO kinds VALUES
-        (true, -1, -5, -9007199254740993, 0.1, '-0', 'NaN', 1.50, 'é😀', 'a', gen_random_uuid(), '1969-12-31 23:59:59.999',
+        (true, -1, -5, -9007199254740993, 0.1, '-0', 'NaN', 1.50, 'é😀', 'a', gen_random_uuid(), '1969-12-31 23:59:59.999Z',
           '1900-01-01 00:00:00.0005', 'infinity', '2020-01-01', '\\x00ff', '{"a": [1]}', '{1,NULL}', 'sad', '(,)', '10.0.0.1', 1),
         (false, 1, 5, 4294967296, 1e10, 1e300, 1, 'NaN', '', 'abc', NULL, '0044-03-15 BC', '200000-01-01 00:00:00.9999',
           '290000-01-01', NULL, '', 'null', '{}', 'glad', '(1,x)', NULL, 2);
@@ -142,7 +149,7 @@ describe('a source', () => {
     expect(await ns({ piece })).toEqual(numbers(rows).slice(from, to))
     const [first] = await chunks({ piece })
     expect(await ns({ piece, after: first!.placeAfter!(2) })).toEqual(numbers(rows).slice(from + 3, to))
-    await (await surveyed(table)).source.index!((await surveyed(table)).statistics, ascending(['k']))
+    await (await surveyed(table)).source.index!(statistics, ascending(['k']))
     expect(await ns({ order: ascending(['k']) })).toEqual(numbers(rows).sort((a, b) => (a % 3) - (b % 3)))
 
     expect(await source.isUnchanged(statistics)).toBe(true)
@@ -268,13 +275,23 @@ describe('a source', () => {
     expect(await source.isUnchanged(statistics)).toBe(false)
   })
 
+  test('leaves text to the engine to sort where the database is not in UTF-8', async () => {
+    await sql(`CREATE DATABASE western TEMPLATE template0 ENCODING 'WIN1252'`)
+    const options = { postgres: server.url.replace(/postgres$/, 'western') }
+    await write('words', [{ t: '€' }, { t: 'é' }], options)
+    const { statistics, read } = await surveyed('words', ['t'], options)
+    expect(statistics.sortable).toEqual([])
+    expect(await read()).toEqual([{ t: '€' }, { t: 'é' }])
+    await expect(write('words', [{ t: 'a' }, { t: '😀' }], options)).rejects.toThrow('cannot hold object 2')
+  })
+
   test('names what is wrong with its definition', async () => {
     await expect(surveyed('t', [], { postgres: undefined })).rejects.toThrow('needs the option "postgres"')
     await expect(surveyed('absent')).rejects.toThrow('names the table "absent", which does not exist')
   })
-})
+}
 
-describe('a target', () => {
+function targetTests(): void {
   const one = [{ n: 1 }]
   const two = [{ n: 2 }]
 
@@ -400,4 +417,4 @@ describe('a target', () => {
     await written
     expect(await contents('busy')).toEqual(two)
   })
-})
+}

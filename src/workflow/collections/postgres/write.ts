@@ -96,7 +96,7 @@ export class Writing {
     for (let tries = 0; ; tries++) {
       try {
         await publish(db, staged, collection.table, await this.lock(db, planned), cargo, surroundings)
-        return await db.run('COMMIT')
+        break
       } catch (error) {
         if (stateOf(error) !== LOCK_NOT_AVAILABLE) throw error
         if (tries === 0) log.warn(`${owner} waits for another transaction to let go of its table.`)
@@ -104,6 +104,7 @@ export class Writing {
         await rest(LOCK_WAIT_MS, signal)
       }
     }
+    await db.run('COMMIT')
   }
 
   /** Keeps other writers out, and looks again at what is there. */
