@@ -58,7 +58,10 @@ function lab(shape: Shape) {
     }
   const names = async () => (await db.listCollections().toArray()).map(({ name }) => name).sort()
   const c = db.collection<Document & { _id?: never }>('c')
-  const insert = (documents: Row[]) => c.insertMany(documents.map((document) => ({ ...document })))
+  const insert = async (documents: Row[]) => {
+    if (shape === 'sharded') await client.db('admin').command({ shardCollection: c.namespace, key: { _id: 'hashed' } })
+    await c.insertMany(documents.map((document) => ({ ...document })))
+  }
   return { url, client, db, c, insert, names, warnings, source: opener(openSource), target: opener(openTarget) }
 }
 
@@ -283,6 +286,28 @@ describeWith('mongodb', 'a MongoDB collection', () => {
     await expect(read(input, statistics, {}, async () => void (await c.drop()))).rejects.toThrow('dropped or replaced')
   })
 
+  test('is filled once over a connection that breaks, and when large is cut at exact places', async () => {
+    const { url, source, target } = lab('standalone')
+    const proxy = await startProxy(servers.standalone.ports[0]!)
+    onTestFinished(() => proxy.close())
+    const rows = range(24_000).map((n) => ({ _id: n < 12_000 ? n : { n }, n }))
+    async function* objects() {
+      yield rows.slice(0, 21_000)
+      proxy.reset()
+      yield rows.slice(21_000)
+    }
+    const output = await target({ mongodb: url.replace(/:\d+/, `:${proxy.port}`) })
+    await output.write(deliveryOf(rows, { objects }), undefined)
+    const input = await source()
+    const statistics = await surveyed(input)
+    const places = [0, ...statistics.cuts!.filter((_, index) => index % 30 === 0), statistics.objects]
+    expect([places.length > 8, places.at(-1)]).toEqual([true, 24_000])
+    for (const [index, to] of places.slice(1).entries()) {
+      const from = places[index]!
+      expect(await read(input, statistics, { piece: { by: 'place', from, to } })).toEqual(rows.slice(from, to))
+    }
+  })
+
   test('keeps a cursor at one of several routers', async () => {
     const { url, insert, source, warnings } = lab('sharded')
     const proxy = await startProxy(servers.sharded.ports[0]!)
@@ -301,7 +326,7 @@ describeWith('mongodb', 'a MongoDB collection', () => {
     const input = await source()
     const statistics = await surveyed(input, ['n', ...Object.keys(odd)], ['n', 'none', ...Object.keys(odd)])
     expect(statistics).toMatchObject({ objects: 1001, sortable: ['n'], fields: ['n', ...Object.keys(odd), '_id'] })
-    expect(statistics.cuts).toHaveLength(249)
+    expect(statistics.cuts).toHaveLength(250)
     expect((await read(input, statistics, { select: ['a.b', '$c'] })).at(-1)).toEqual({ 'a.b': 1, $c: 2 })
     expect(await read(input, statistics, { select: ['n'], piece: { by: 'place', from: 4, to: 8 } })).toEqual(
       [4, 5, 6, 7].map((n) => ({ n })),

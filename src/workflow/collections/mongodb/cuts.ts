@@ -1,56 +1,83 @@
 import type { Document } from 'mongodb'
 import type { Connection } from '../../../connectors/mongodb/connection.js'
-import { afterName, elementNamed, type Id, idAt, isSameId, valueOfId } from './elements.js'
-import type { Layout } from './layout.js'
+import { batchesOf } from './cursor.js'
+import { type Id, idAt, isSameId } from './elements.js'
+import { idsBetween, type Layout } from './layout.js'
+import type { Link } from './link.js'
 
 const CUTS_MAX = 256
+const SAMPLE_IDS = 4 * CUTS_MAX
+/** Up to here all ids are read. A sample is cheap only if it is less than a twentieth. */
+const SMALL_DOCUMENTS = 20 * SAMPLE_IDS
+const COUNTS_AT_ONCE = 4
 
 export interface Cuts extends Pick<Layout, 'ids' | 'ends'> {
   objects: number
   cuts: number[]
 }
 
-/** Counts the documents and cuts them evenly, in one pass over the `_id` index, in strides that the server takes. */
-export async function surveyCuts(connection: Connection): Promise<Cuts> {
-  const { db, collection } = connection
-  const first = await findId(connection, {})
-  const last = await findId(connection, { sort: { _id: -1 } })
-  if (!first || !last) return { objects: 0, cuts: [], ids: [], ends: undefined }
+interface Cut {
+  place: number
+  id: Id
+}
 
-  let stride = Math.max(1, Math.ceil((await db.collection(collection).estimatedDocumentCount()) / CUTS_MAX))
-  let found: { place: number; id: Id }[] = [{ place: 0, id: first }]
-  for (let step = stride; !isSameId(found.at(-1)!.id, last); ) {
-    const { place, id } = found.at(-1)!
-    const next = await findId(connection, { ...between(id, last), skip: step })
-    if (next === undefined) break
-    // Shards may each hold the same `_id`, and no cut can part them.
-    if (isSameId(next, id)) step += stride
-    else {
-      found.push({ place: place + step, id: next })
-      // The estimate can be far off after a crash.
-      if (found.length > 2 * CUTS_MAX) [found, stride] = [found.filter((_, index) => index % 2 === 0), 2 * stride]
-      step = stride
+/** Counts the documents and cuts them about evenly, with one pass over the `_id` index. */
+export async function surveyCuts(link: Link, connection: Connection): Promise<Cuts> {
+  const { db, collection } = connection
+  const idsOf = async (command: Document): Promise<Id[]> => {
+    const ids: Id[] = []
+    for await (const { bytes, starts } of batchesOf(link, connection, command)) {
+      for (const start of starts) ids.push(idAt(bytes, start))
+    }
+    return ids
+  }
+  const inOrder = (way: 1 | -1, limit: number): Promise<Id[]> =>
+    idsOf({ find: collection, projection: { _id: 1 }, sort: { _id: way }, limit })
+
+  // The estimate can be far off after a crash.
+  if ((await db.collection(collection).estimatedDocumentCount()) < SMALL_DOCUMENTS) {
+    const all = await inOrder(1, SMALL_DOCUMENTS)
+    if (all.length < SMALL_DOCUMENTS) {
+      return cutsOf(thinned(all.map((id, place) => ({ id, place }))), all.length, all.at(-1))
     }
   }
 
-  const { place, id } = found.at(-1)!
-  const rest = {
-    $and: [{ $gte: ['$_id', { $literal: valueOfId(id) }] }, { $lte: ['$_id', { $literal: valueOfId(last) }] }],
+  // Skipping along the index would be exact, but takes three times as long, and through a router twenty times.
+  const pipeline = [{ $sample: { size: SAMPLE_IDS } }, { $project: { _id: 1 } }, { $sort: { _id: 1 } }]
+  const sample = await idsOf({ aggregate: collection, pipeline })
+  const [[first], [last]] = await Promise.all([inOrder(1, 1), inOrder(-1, 1)])
+  if (!first || !last) return cutsOf([], 0, undefined)
+  const starts = thinned([first, ...sample.slice(1)].map((id) => ({ id, place: 0 })))
+  const counts: number[] = []
+  const waiting = starts.entries()
+  const countOn = async (): Promise<void> => {
+    for (const [index, { id }] of waiting) {
+      const next = starts[index + 1]
+      const query = next ? idsBetween(id, '$lt', next.id) : idsBetween(id, '$lte', last)
+      counts[index] = Number((await db.command({ count: collection, query })).n)
+    }
   }
-  const objects = place + (await db.collection(collection).countDocuments({ $expr: rest }))
-  if (objects - 1 > place && stride === 1) found.push({ place: objects - 1, id: last })
-  const inner = found.slice(1)
-  return { objects, cuts: inner.map(({ place }) => place), ids: inner.map(({ id }) => id), ends: { first, last } }
+  await Promise.all(Array.from({ length: COUNTS_AT_ONCE }, countOn))
+  let objects = 0
+  for (const [index, start] of starts.entries()) {
+    start.place = objects
+    objects += counts[index]!
+  }
+  return cutsOf(
+    starts.filter((_, index) => counts[index]! > 0),
+    objects,
+    last,
+  )
 }
 
-/** From one `_id` up to, and not with, another. Unlike `$gte` and `$lt`, these bounds pass from type to type. */
-export function between(from: Id, to: Id): Document {
-  return { min: { _id: valueOfId(from) }, max: { _id: valueOfId(to) }, hint: { _id: 1 }, sort: { _id: 1 } }
+/** A sample may hold a document twice, and so may two shards an `_id`. */
+function thinned(all: Cut[]): Cut[] {
+  const distinct = all.filter(({ id }, index) => index === 0 || !isSameId(id, all[index - 1]!.id))
+  const stride = Math.ceil(distinct.length / CUTS_MAX)
+  return distinct.filter((_, index) => index % stride === 0)
 }
 
-async function findId({ db, collection }: Connection, options: Document): Promise<Id | undefined> {
-  const find = { find: collection, projection: { _id: 1 }, sort: { _id: 1 }, limit: 1, singleBatch: true, ...options }
-  const cursor: Buffer = (await db.command(find, { raw: true })).cursor
-  const list = elementNamed(cursor, 0, 'firstBatch')!.value + 4
-  return cursor[list] === 0 ? undefined : idAt(cursor, afterName(cursor, list + 1))
+function cutsOf([start, ...inner]: Cut[], objects: number, last: Id | undefined): Cuts {
+  const ends = start && last && { first: start.id, last }
+  return { objects, cuts: inner.map(({ place }) => place), ids: inner.map(({ id }) => id), ends }
 }

@@ -7,6 +7,7 @@ import type { AnyRecord } from '../../../records/record.js'
 import { stringify } from '../../../records/text.js'
 import type { Delivery } from '../contract.js'
 import { overtaken } from './existing.js'
+import { flatMeasurer } from './flat.js'
 import type { Link } from './link.js'
 
 const INSERT_BYTES = 1024 * 1024
@@ -36,6 +37,7 @@ export async function fill(
   delivery: Delivery,
 ): Promise<void> {
   const layout = { key: [], chosen: undefined, extendedJson: link.definition.extendedJson ?? false }
+  const measureFlat = flatMeasurer()
   const running: Promise<void>[] = []
   let insert: Insert = { first: 1, objects: [], documents: [], bytes: 0 }
   let number = 0
@@ -52,8 +54,12 @@ export async function fill(
   const encoded = (object: AnyRecord): { body: Document; bytes: number } => {
     const listed = rangeFields.find((field) => Array.isArray(object[field]))
     if (listed !== undefined) throw new ArrayInShardKey(`object ${number} has an array in "${listed}".`)
+    const bytes = measureFlat(object)
+    if (bytes !== undefined) return { body: { _id: number, ...object }, bytes }
     try {
-      return statementOf(object, number, layout)
+      const statement = statementOf(object, number, layout)
+      if (object._id === undefined) statement.body.set('_id', number)
+      return statement
     } catch (error) {
       throw error instanceof ValueError ? refusal(link, number, object, error.message) : error
     }
@@ -64,8 +70,7 @@ export async function fill(
       for (const object of objects) {
         number++
         const { body, bytes } = encoded(object)
-        if (object._id === undefined) body.set('_id', number)
-        else hasOwnIds = true
+        hasOwnIds ||= object._id !== undefined
         const isFull = insert.bytes + bytes > INSERT_BYTES || insert.objects.length === INSERT_DOCUMENTS_MAX
         if (isFull && insert.bytes > 0) await flush()
         insert.objects.push(object)

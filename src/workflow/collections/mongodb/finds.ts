@@ -2,7 +2,6 @@
 import type { Document } from 'mongodb'
 import type { Statistics } from '../../../model/collection.js'
 import type { Query } from '../contract.js'
-import { between } from './cuts.js'
 import { type Id, isSameId, valueOfId } from './elements.js'
 import { isNameable } from './fields.js'
 import { patternOf, withId } from './indexes.js'
@@ -38,6 +37,11 @@ export function findsByPlace(
   const end = to < objects ? idAtCut(to) : ends.last
   const finds = isSameId(start, end) ? [] : [between(start, end)]
   return to < objects ? finds : [...finds, { filter: { _id: { $eq: valueOfId(end) } } }]
+}
+
+/** From one `_id` up to, and not with, another. Unlike `$gte` and `$lt`, these bounds pass from type to type. */
+function between(from: Id, to: Id): Document {
+  return { min: { _id: valueOfId(from) }, max: { _id: valueOfId(to) }, hint: { _id: 1 }, sort: { _id: 1 } }
 }
 
 /** `after` has a value for each field of the order, and for `_id`. */

@@ -13,14 +13,27 @@ export interface Layout {
   types: [field: string, types: string[]][]
 }
 
-const { int, long, double, decimal, string, objectId, date } = BSON.BSONType
-const BRACKETS: number[][] = [[int, long, double, decimal], [string], [objectId], [date]]
+const { int, long, double, decimal, string, binData, objectId, date } = BSON.BSONType
+const BRACKETS: number[][] = [[int, long, double, decimal], [string], [binData], [objectId], [date]]
+
+/** Plain comparisons are faster than `$expr`, but see only values of their own kind, and never NaN. */
+function isOneKind(low: Id, high: Id): boolean {
+  return (
+    BRACKETS.some((types) => types.includes(low[4]!) && types.includes(high[4]!)) && String(valueOfId(low)) !== 'NaN'
+  )
+}
+
+function compared(operator: string, id: Id): Document {
+  return { [operator]: ['$_id', { $literal: valueOfId(id) }] }
+}
+
+export function idsBetween(low: Id, below: '$lt' | '$lte', high: Id): Document {
+  return isOneKind(low, high)
+    ? { _id: { $gte: valueOfId(low), [below]: valueOfId(high) } }
+    : { $expr: { $and: [compared('$gte', low), compared(below, high)] } }
+}
 
 /** A filter that leaves out what was added above the greatest `_id`. */
 export function upToLast({ first, last }: NonNullable<Layout['ends']>): Document {
-  // `$lte` alone is faster, but sees only values of its own kind, and never NaN.
-  const isOneKind = BRACKETS.some((types) => types.includes(first[4]!) && types.includes(last[4]!))
-  return isOneKind && String(valueOfId(first)) !== 'NaN'
-    ? { _id: { $lte: valueOfId(last) } }
-    : { $expr: { $lte: ['$_id', { $literal: valueOfId(last) }] } }
+  return isOneKind(first, last) ? { _id: { $lte: valueOfId(last) } } : { $expr: compared('$lte', last) }
 }

@@ -41,7 +41,7 @@ async function survey(link: Link, connection: Connection, questions: Questions):
     }
   }
   const [{ objects, cuts, ids, ends }, fields, types] = await Promise.all([
-    surveyCuts(connection),
+    surveyCuts(link, connection),
     surveyFields(link, connection, questions.fields),
     surveyTypes(connection, info, questions.ordered),
   ])
