@@ -4,6 +4,7 @@ import type { OpenOptions, RestoreOptions, RestoreResult } from './client/types.
 export type { Watershed } from './client/api.js'
 export type { TraceStep } from './client/trace.js'
 export type * from './client/types.js'
+export type * from './client/workflows/types.js'
 export { type FileSinkOptions, fileSink } from './connectors/file-sink.js'
 export { type FileSourceOptions, fileSource } from './connectors/file-source.js'
 export { type MongodbSinkOptions, type MongodbSourceOptions, mongodbSink, mongodbSource } from './connectors/mongodb.js'
@@ -14,6 +15,7 @@ export {
   postgresSource,
 } from './connectors/postgres.js'
 export { type WebhookSinkOptions, webhookSink } from './connectors/webhook-sink.js'
+export type { Collection } from './define/collection.js'
 export type { TimeOption } from './define/event-time.js'
 export type { Elastic, Instances } from './define/instances.js'
 export { defineJoin, type JoinContext, type JoinDefinition, type JoinOptions } from './define/join.js'
@@ -54,6 +56,14 @@ export {
   type WindowDefinition,
   type WindowOptions,
 } from './define/window.js'
+export {
+  type Activity,
+  type ActivityContext,
+  defineWorkflow,
+  type GroupContext,
+  type WorkflowDefinition,
+  type WorkflowOptions,
+} from './define/workflow.js'
 export { UsageError, ValueError, WatershedError } from './model/errors.js'
 export type { Decision, Latency, Policy, Sample, Situation } from './model/scaling.js'
 export { parse, stringify } from './records/text.js'

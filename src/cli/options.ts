@@ -39,6 +39,11 @@ export function parseModuleFile(path: string, earlier: string[] = []): string[] 
   )
 }
 
+/** For a flag that may be repeated. */
+export function addName(name: string, earlier: string[] = []): string[] {
+  return earlier.includes(name) ? earlier : [...earlier, name]
+}
+
 /** Adds `name=value` to the pairs given so far. The last one of a name wins. */
 export function parsePair(text: string, earlier: Pairs = {}): Pairs {
   const at = text.indexOf('=')

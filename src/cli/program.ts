@@ -20,6 +20,7 @@ import { registerStop } from './commands/stop.js'
 import { registerStreams } from './commands/streams.js'
 import { registerTrace } from './commands/trace.js'
 import { registerWait } from './commands/wait.js'
+import { registerWorkflow } from './commands/workflow.js'
 import { registerWrite } from './commands/write.js'
 import { type GlobalOptions, parseStore } from './options.js'
 import { adviseStore } from './output.js'
@@ -38,6 +39,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   ],
   'Look:': [registerStatus, registerModules, registerStreams, registerState, registerTrace],
   'Records:': [registerWrite, registerRead],
+  'Batch work:': [registerWorkflow],
   'Try:': [registerSimulate],
   'Copies:': [registerBackup, registerRestore],
 }

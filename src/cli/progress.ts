@@ -3,8 +3,10 @@ import { digits } from './wording.js'
 
 const BAR_WIDTH = 24
 
-export interface ProgressBar {
-  update(modules: ModuleStatus[]): void
+export interface Spinner {
+  show(text: string): void
+  /** Makes room for a line of other text. */
+  clear(): void
   stop(): void
 }
 
@@ -20,11 +22,15 @@ export function progressLine(modules: readonly ModuleStatus[]): string {
   const flow = `${digits(rate)} records/s, ${digits(sum(modules.map((module) => module.lag)))} waiting`
   if (shares.length === 0) return flow
   const share = sum(shares) / shares.length
-  return `${'█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░')} ${Math.floor(share * 100)}% read, ${flow}`
+  return `${barOf(share)} read, ${flow}`
+}
+
+export function barOf(share: number): string {
+  return `${'█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░')} ${Math.floor(share * 100)}%`
 }
 
 /** Nothing, unless standard error is a terminal. */
-export async function startProgressBar(): Promise<ProgressBar | undefined> {
+export async function startSpinner(): Promise<Spinner | undefined> {
   if (!process.stderr.isTTY || process.env.TERM === 'dumb') return undefined
   // A terminal that was never given a size reports 0 columns, on which ora clears lines for ever.
   process.stderr.columns ||= 80
@@ -32,9 +38,10 @@ export async function startProgressBar(): Promise<ProgressBar | undefined> {
   // The terminal's modes are left alone, so Ctrl-C stays a signal and a killed run needs no tidying.
   const spinner = ora({ text: 'Starting', isEnabled: true, discardStdin: false, hideCursor: false }).start()
   return {
-    update(modules) {
-      spinner.text = progressLine(modules)
+    show(text) {
+      spinner.text = text
     },
+    clear: () => void spinner.clear(),
     stop: () => void spinner.stop(),
   }
 }

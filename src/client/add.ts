@@ -1,6 +1,3 @@
-import { statSync } from 'node:fs'
-import { resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import type { Args } from '../define/types.js'
 import { buildOf } from '../host/build.js'
@@ -21,6 +18,7 @@ import { storedCopyOf } from '../records/value.js'
 import type { Store, View } from '../store/store.js'
 import { headOf, runtimeOf } from '../store/view.js'
 import { setFirstWatermarks } from './first-watermark.js'
+import { pathsOf } from './paths.js'
 import type { Session } from './session.js'
 import { startingAt, startPlace, withinKeptHistory } from './start-place.js'
 import { hasEnded } from './status.js'
@@ -143,24 +141,6 @@ async function trialOf(store: Store, view: View, spec: ModuleSpec, purpose: Purp
     local: knownSink ? await store.loadLocal(spec.name, 0) : undefined,
     state: migrates ? await store.loadState(spec.name, ALL_SLOTS) : undefined,
   }
-}
-
-function pathsOf(files: ModuleFile | readonly ModuleFile[]): string[] {
-  const paths = [files].flat().map((file) => {
-    if (typeof file !== 'string' && !(file instanceof URL)) {
-      throw new UsageError(
-        'Give the path or URL of a file that exports the definitions: a closure cannot enter a worker.',
-      )
-    }
-    const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : resolve(file)
-    const found = statSync(path, { throwIfNoEntry: false })
-    if (found?.isFile() && /\.([cm]?[jt]s|[jt]sx)$/i.test(path)) return path
-    throw new UsageError(
-      `${path} ${found ? 'is not a file of code' : 'does not exist'}. Give a .ts, .mts, .js or .mjs file.`,
-    )
-  })
-  if (paths.length === 0) throw new UsageError('Give at least one file of modules.')
-  return [...new Set(paths)]
 }
 
 function specsOf(session: Session, view: View, { drafts }: Inspected): Promise<ModuleSpec[]> {

@@ -3,6 +3,7 @@ import type { LooseRecord } from '../records/record.js'
 import type { WriteResult } from '../store/store.js'
 import type { TraceStep } from './trace.js'
 import type * as types from './types.js'
+import type * as workflows from './workflows/types.js'
 
 /** An open store. A wrong call rejects with a `UsageError`, and changes nothing. */
 export interface Watershed {
@@ -34,6 +35,15 @@ export interface Watershed {
 
   /** Gives a module the records that have become dead letters, or been shed, since the last time. */
   redrive(module: string): Promise<types.RedriveResult>
+
+  /** Surveys a workflow's inputs, and says how it would be run. It changes nothing. */
+  planWorkflow(file: types.ModuleFile, options?: workflows.PlanOptions): Promise<workflows.WorkflowPlan>
+  /** Runs a workflow on the hosts that are up, or else in this process. It resumes an unfinished run, and rejects if one fails. */
+  runWorkflow(file: types.ModuleFile, options?: workflows.WorkflowRunOptions): Promise<workflows.WorkflowResult>
+  /** The latest run of each workflow. */
+  workflows(): Promise<workflows.WorkflowStatus[]>
+  /** Stops and forgets a workflow's run. The outputs that it has written stay. */
+  removeWorkflow(name: string): Promise<void>
 
   /** The committed state of every key. */
   state(module: string): Promise<types.KeyState[]>

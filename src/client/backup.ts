@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { ownModulesOf } from '../model/catalog.js'
 import { WatershedError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { Head } from '../model/log.js'
@@ -36,7 +37,7 @@ export async function restore(file: string, location: string, options: RestoreOp
       const state = await copy.loadState(name, ALL_SLOTS)
       verify(() => replayState(name, state, () => {}))
     }
-    result.modules = catalog.modules.length
+    result.modules = ownModulesOf(catalog).length
     result.records = heads.reduce((sum, head) => sum + head.offset - head.firstOffset, 0)
   }
   await restoreStore(file, location, { overwrite: options.overwrite ?? false, check })

@@ -1,4 +1,4 @@
-import { checkRules, is, oneOf, type Rule, wholeNumber } from '../define/check.js'
+import { checkRules, instanceCount, is, oneOf, type Rule, wholeNumber } from '../define/check.js'
 import { resourceNames } from '../define/needs.js'
 import { duration, from } from '../define/time.js'
 
@@ -10,6 +10,13 @@ export const hostName: Rule = {
 }
 export const capacity: Rule = wholeNumber(1, 100_000)
 const hostRules = { resources: resourceNames, capacity }
+const planRules = {
+  name: is.text,
+  args: is.object,
+  nodes: instanceCount,
+  distribution: oneOf('hash', 'range'),
+  onWarning: is.function,
+}
 
 const RULES = {
   openWatershed: { store: is.text, create: is.boolean },
@@ -27,6 +34,15 @@ const RULES = {
   },
   add: { args: is.object },
   run: { args: is.object, print: is.object, onProgress: is.function, signal, ...hostRules },
+  planWorkflow: planRules,
+  runWorkflow: {
+    ...planRules,
+    fresh: is.boolean,
+    print: is.object,
+    onProgress: is.function,
+    resources: resourceNames,
+    signal,
+  },
   reset: { from, outputs: oneOf('reset', 'keep') },
   streams: { active: is.boolean, byHost: is.boolean },
   wait: { timeout: duration, signal },

@@ -1,7 +1,7 @@
 import { awaitsShed } from '../host/redrive.js'
 import { inFlowOrder } from '../manager/graph.js'
 import { countOf } from '../manager/place.js'
-import { isCyclic, type ModuleSpec } from '../model/catalog.js'
+import { isCyclic, type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { hostsOf, isDealt, isFinished } from '../model/placement.js'
 import { endReached, inputWatermark, lowestPosition } from '../model/progress.js'
 import type { View } from '../store/store.js'
@@ -55,7 +55,7 @@ export class CatchUp {
 
   /** The module that it now waits for, if any. */
   behind(view: View): ModuleSpec | undefined {
-    const modules = inFlowOrder(view.catalog.modules)
+    const modules = inFlowOrder(ownModulesOf(view.catalog))
     for (const spec of modules) {
       if (this.done.has(spec.name)) continue
       if (this.target?.module !== spec.name) this.target = { module: spec.name, view }

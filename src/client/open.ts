@@ -85,6 +85,23 @@ export function watershedOn(session: Session): Watershed {
       return reset(session, module, options)
     },
     redrive: (module) => tracked(redrive(session, module)),
+    async planWorkflow(file, options = {}) {
+      checkCall('planWorkflow', options)
+      return tracked((await import('./workflows/control.js')).planWorkflow(session, file, options))
+    },
+    async runWorkflow(file, options = {}) {
+      checkCall('runWorkflow', options)
+      const result = await (await import('./workflows/run.js')).runWorkflow(session, file, options)
+      if (closed === undefined && (await session.view()).hosts.length === 0) await tracked(sweepAfterRun(session.store))
+      return result
+    },
+    async workflows() {
+      const view = await session.view()
+      if (view.catalog.workflows === undefined) return []
+      const { workflowStatusOf } = await import('./workflows/status.js')
+      return view.catalog.workflows.map((run) => workflowStatusOf(view, run))
+    },
+    removeWorkflow: async (name) => (await import('./workflows/control.js')).removeWorkflow(session, name),
     state: ((module: string, key: unknown) =>
       key === undefined ? allStates(session, module) : stateOfKey(session, module, key)) as Watershed['state'],
     async trace(stream, offset) {

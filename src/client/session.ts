@@ -1,6 +1,6 @@
 import type { Host } from '../host/host.js'
 import { viewOf } from '../host/machine.js'
-import type { ModuleSpec } from '../model/catalog.js'
+import { type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { systemClock } from '../model/clock.js'
 import { didYouMean, UsageError } from '../model/errors.js'
 import { PATIENCE_MS, patiently } from '../store/patience.js'
@@ -96,7 +96,7 @@ export class Session {
 }
 
 export function specOf(view: View, module: string): ModuleSpec {
-  const { modules } = view.catalog
+  const modules = ownModulesOf(view.catalog)
   const spec = modules.find((each) => each.name === module)
   if (spec) return spec
   const hint =

@@ -2,7 +2,7 @@ import type { Args } from '../define/types.js'
 import { inFlowOrder } from '../manager/graph.js'
 import { countOf } from '../manager/place.js'
 import { managerOf, refusalsOf, waitingReasonOf } from '../manager/qualify.js'
-import { deadStreamOf, lateStreamOf, type ModuleSpec } from '../model/catalog.js'
+import { deadStreamOf, lateStreamOf, type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { hostsOf, isFinished } from '../model/placement.js'
 import { lowestPosition } from '../model/progress.js'
 import { combine } from '../model/watermark.js'
@@ -24,7 +24,7 @@ export function statusOf(view: View): Status {
       instances: view.modules.flatMap(({ ranks }) => ranks).filter(({ host }) => host === id).length,
       manager: managerOf(view.hosts)?.id === id,
     })),
-    modules: inFlowOrder(view.catalog.modules).map((spec) => moduleStatusOf(view, spec)),
+    modules: inFlowOrder(ownModulesOf(view.catalog)).map((spec) => moduleStatusOf(view, spec)),
   }
 }
 

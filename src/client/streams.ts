@@ -2,6 +2,7 @@ import { UNKNOWN_TYPE } from '../host/code/structure.js'
 import { consumersOf } from '../manager/graph.js'
 import { WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
+import { isWorkStream } from '../model/workflow.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store, View } from '../store/store.js'
 import { headOf } from '../store/view.js'
@@ -16,6 +17,7 @@ export async function streamsOf(store: Store, { catalog, heads }: View): Promise
   const streams: StreamStatus[] = []
   for (const head of heads) {
     const { stream: name } = head
+    if (isWorkStream(name)) continue
     const consumers = consumersOf(name, catalog.modules).map((module) => module.name)
     const spec = catalog.streams.find((stream) => stream.name === name)
     const named = consumers.length > 0 || spec?.code || catalog.modules.some((module) => module.outputs.includes(name))

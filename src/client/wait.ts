@@ -1,7 +1,7 @@
 import { durationMs } from '../define/time.js'
 import { awaitsTable } from '../host/upstream.js'
 import { waitingReasonOf } from '../manager/qualify.js'
-import type { ModuleSpec } from '../model/catalog.js'
+import { type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { WatershedError } from '../model/errors.js'
 import type { View } from '../store/store.js'
 import { reportOf, runtimeOf } from '../store/view.js'
@@ -19,7 +19,7 @@ export async function wait(session: Session, { timeout, signal }: WaitOptions): 
   let hopefulAt = Date.now()
   for await (const view of session.views(signal)) {
     const behind = wave.behind(view)
-    const halted = view.catalog.modules.find((spec) => spec.halted !== undefined)
+    const halted = ownModulesOf(view.catalog).find((spec) => spec.halted !== undefined)
     if (behind === undefined && halted)
       throw new WatershedError(`Module "${halted.name}" cannot catch up. ${halted.halted}`)
     if (behind === undefined) return

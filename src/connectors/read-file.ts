@@ -1,10 +1,9 @@
-import { closeSync, createReadStream, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { closeSync, createReadStream, writeFileSync } from 'node:fs'
 import { checkRules, is } from '../define/check.js'
 import type { Unreadable } from '../define/source.js'
 import type { AnyRecord } from '../records/record.js'
 import { type Format, formatByExtension, formatOf, isGzip, isTable } from './format.js'
+import { openNamelessFile } from './nameless-file.js'
 import { Cursor } from './read/cursor.js'
 import { describeFile, statOf } from './read/find-files.js'
 import { readBatches } from './read/formats.js'
@@ -66,16 +65,6 @@ async function* readOnce(input: Input, options: ReadFileOptions): AsyncGenerator
     yield* readInput({ ...input, open: () => chunksOfDescriptor(copy, size) }, format, options, size)
   } finally {
     closeSync(copy)
-  }
-}
-
-/** Removed at once, so that nothing is left behind however the process ends. */
-function openNamelessFile(): number {
-  const folder = mkdtempSync(join(tmpdir(), 'watershed-'))
-  try {
-    return openSync(join(folder, 'input'), 'w+')
-  } finally {
-    rmSync(folder, { recursive: true })
   }
 }
 

@@ -42,7 +42,13 @@ export interface StreamCollection {
   ifExists?: 'fail' | 'replace' | 'append'
 }
 
-export type Collection = FileCollection | PostgresCollection | MongodbCollection | StreamCollection
+/** Passed from activity to activity, and not kept once the run is done. */
+export interface TemporaryCollection {
+  temporary: true
+}
+
+export type Collection =
+  FileCollection | PostgresCollection | MongodbCollection | StreamCollection | TemporaryCollection
 
 export const fieldNames: Rule = listOf(is.text, 'a list of field names')
 
@@ -74,13 +80,18 @@ const RULES = {
     ifExists: oneOf('fail', 'replace'),
   },
   stream: { stream: required(streamRef), ifExists: oneOf('fail', 'replace', 'append') },
+  temporary: { temporary: { expected: 'true', accepts: (value: unknown) => value === true } },
 }
 
-export function checkCollection(owner: string, collection: unknown): asserts collection is Collection {
+/** Gives its kind. */
+export function checkCollection(owner: string, collection: unknown): keyof typeof RULES {
   const kinds = Object.keys(RULES) as (keyof typeof RULES)[]
   const kind = isPlainObject(collection) ? kinds.find((each) => Object.hasOwn(collection, each)) : undefined
   if (kind === undefined) {
-    throw new UsageError(`${owner} must be { file }, { postgres, table }, { mongodb, collection } or { stream }.`)
+    throw new UsageError(
+      `${owner} must be { file }, { postgres, table }, { mongodb, collection }, { stream } or { temporary: true }.`,
+    )
   }
   checkRules(owner, collection, RULES[kind])
+  return kind
 }

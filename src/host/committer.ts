@@ -5,6 +5,7 @@ import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
 
 const RETRY_MS_MAX = 2000
+const BATCH_WAIT_MS_MAX = 250
 
 type Job = { settle(outcome: Outcome | undefined): void } & (
   | { step: Step }
@@ -16,6 +17,9 @@ export class Committer {
   /** Why the store is failing, while it is. */
   trouble: string | undefined
   private readonly jobs: Job[] = []
+  /** Of workflows. They go one at a time, and let modules go first. */
+  private readonly batchJobs: Job[] = []
+  private batchAt = 0
   private working = false
   private patient = true
 
@@ -26,12 +30,12 @@ export class Committer {
   ) {}
 
   /** Undefined if the host gave up before it knew. */
-  commit(step: Step): Promise<Outcome | undefined> {
-    return new Promise((settle) => this.add({ step, settle }))
+  commit(step: Step, isBatch = false): Promise<Outcome | undefined> {
+    return new Promise((settle) => this.add({ step, settle }, isBatch))
   }
 
-  async stage(fence: Fence, chunk: number, bytes: Uint8Array): Promise<void> {
-    await new Promise((settle) => this.add({ fence, chunk, bytes, settle }))
+  async stage(fence: Fence, chunk: number, bytes: Uint8Array, isBatch = false): Promise<void> {
+    await new Promise((settle) => this.add({ fence, chunk, bytes, settle }, isBatch))
   }
 
   /** From now on a failure is final. */
@@ -39,14 +43,22 @@ export class Committer {
     this.patient = false
   }
 
-  private add(job: Job): void {
-    this.jobs.push(job)
+  private add(job: Job, isBatch: boolean): void {
+    const queue = isBatch ? this.batchJobs : this.jobs
+    queue.push(job)
     if (!this.working) void this.work()
   }
 
   private async work(): Promise<void> {
     this.working = true
-    for (let first = this.jobs[0]; first; first = this.jobs[0]) {
+    while (this.jobs.length + this.batchJobs.length > 0) {
+      // A busy host's modules may never leave a gap, and a task has then to finish all the same.
+      const isOverdue = this.batchJobs.length > 0 && this.clock.elapsed() - this.batchAt > BATCH_WAIT_MS_MAX
+      if (this.jobs.length === 0 || isOverdue) {
+        this.jobs.unshift(this.batchJobs.shift()!)
+        this.batchAt = this.clock.elapsed()
+      }
+      const first = this.jobs[0]!
       if ('step' in first) {
         const jobs = this.takeSteps()
         const outcomes = await this.persist(() => this.store.commit(jobs.map((job) => job.step)))

@@ -8,7 +8,7 @@ import type { Step } from '../model/step.js'
 import type { Outcome, View } from '../store/store.js'
 import { runtimeOf } from '../store/view.js'
 import { buildOf } from './build.js'
-import { type Failure, nextFailure } from './failures.js'
+import { type Failure, messageOf, nextFailure } from './failures.js'
 import type { Fitness } from './fitness.js'
 import { InstanceRun, type RunOwner } from './instance-run.js'
 import { Meter } from './meter.js'
@@ -159,7 +159,9 @@ export class Crew implements RunOwner {
     const { placement, ranks, terminated } = runtime
     if (spec.paused || placement === null || isFinished(runtime)) return []
     return ranks.flatMap(({ progress, incoming }, rank) => {
-      const retired = rank >= placement.count && progress.groups.length + incoming.length === 0 && !terminated
+      const retired = spec.task
+        ? progress.finished
+        : rank >= placement.count && progress.groups.length + incoming.length === 0 && !terminated
       return placement.hosts[rank] === this.id && !retired ? { spec, rank, runtime } : []
     })
   }
@@ -172,6 +174,7 @@ export class Crew implements RunOwner {
     // One that has done its last work must start again for slots that were on their way to it.
     if (rank.epoch !== epoch || (instance?.over && rank.incoming.length > 0)) run.stop()
     if (instance === undefined || run.stopping) return
+    if (spec.task) instance.setTurn(runtime.placement!.resting?.ranks.includes(run.rank) ? 'rest' : 'work')
     instance.tell({ type: 'instances', count: runtime.placement!.count })
     if (spec.shed) instance.tell({ type: 'shedding', on: runtime.placement!.shedding === true })
     instance.noteSkew(this.services.store.skewMs)
@@ -217,12 +220,14 @@ export class Crew implements RunOwner {
   private supervise(key: string, run: InstanceRun): void {
     this.runs.set(key, run)
     const supervised = run.ended.then(async (error) => {
-      if (error?.name === HALT) await storeHalt(this.services.store, run.spec, error.message).catch(() => {})
+      // A task that has failed waits for its workflow to be run again.
+      const halts = error !== undefined && (run.spec.task ? !(error instanceof Unreachable) : error.name === HALT)
+      if (halts) await storeHalt(this.services.store, run.spec, messageOf(error)).catch(() => {})
       this.runs.delete(key)
       this.supervised.delete(supervised)
       // The host says once that the store is away, and looks again with its next heartbeat.
       if (error instanceof Unreachable) return
-      if (error) this.noteFailure(key, run, error)
+      if (error && !run.spec.task) this.noteFailure(key, run, error)
       this.services.refresh()
     })
     this.supervised.add(supervised)

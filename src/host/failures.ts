@@ -24,8 +24,12 @@ export function nextFailure(
   now: number,
 ): Failure {
   const waitMs = previous ? Math.min(2 * previous.waitMs, WAIT_MS_MAX) : FIRST_WAIT_MS
+  const message = messageOf(error)
+  return { module, build, message, halted: error.name === HALT, waitMs, retryAt: now + waitMs }
+}
+
+export function messageOf(error: Error): string {
   const whole = isOurs(error) || error.name === HALT ? error.message : (errorFor(error).stack ?? error.message)
   // Node.js names a bundle by its URL, which is all of its code.
-  const message = whole.replace(/data:text\/javascript;base64,[\w+/=]+/g, 'its code')
-  return { module, build, message, halted: error.name === HALT, waitMs, retryAt: now + waitMs }
+  return whole.replace(/data:text\/javascript;base64,[\w+/=]+/g, 'its code')
 }

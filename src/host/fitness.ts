@@ -17,8 +17,8 @@ export function missingVariableOf({ env = [] }: ModuleSpec): string | undefined 
 }
 
 /** Whether this machine has a source's files, or the folder of a sink's. */
-export async function hasFilesOf({ kind, files, directory }: ModuleSpec): Promise<boolean> {
-  if (kind === 'sink') return existsSync(dirname(resolve(directory, files!.path)))
+export async function hasFilesOf({ kind, files, directory, task }: ModuleSpec): Promise<boolean> {
+  if (kind === 'sink' || task?.id.startsWith('write ')) return existsSync(dirname(resolve(directory, files!.path)))
   return (await matchingNames(files!.path, directory).catch(() => [])).length > 0
 }
 

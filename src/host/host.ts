@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { availableParallelism, hostname } from 'node:os'
-import { managerOf } from '../manager/qualify.js'
+import { isAmong, managerOf } from '../manager/qualify.js'
 import type { Reader } from '../manager/retention.js'
 import type { ModuleSpec } from '../model/catalog.js'
 import { type Clock, systemClock } from '../model/clock.js'
@@ -26,7 +26,7 @@ export interface HostSettings {
   resources?: readonly string[]
   capacity?: number
   crashFolder?: string
-  /** Runs these modules and no others. */
+  /** As in `HostReport`. */
   only?: readonly string[]
   /** Readers in this process that retention waits for, as it does for modules. */
   readers?: readonly Reader[]
@@ -208,7 +208,7 @@ export class Host {
   }
 
   private hostedIn({ catalog }: View): ModuleSpec[] {
-    return catalog.modules.filter(({ name }) => this.settings.only?.includes(name) ?? true)
+    return catalog.modules.filter((spec) => isAmong(spec, this.settings.only))
   }
 
   private async converge(): Promise<void> {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import { place } from '../manager/place.js'
+import { type Placed, place } from '../manager/place.js'
 import { CALM_MS, roomForShed } from '../manager/shedding.js'
+import { placeTasks, roomsOf } from '../manager/spare.js'
 import { type ModuleSpec, scalingStreamOf, shedStreamOf } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
 import type { Placement } from '../model/placement.js'
@@ -32,8 +33,12 @@ export class Managing {
     for (const host of view.lapsed) await store.leave(host)
     if (view.lapsed.length > 0) return true
     const sampled = this.steering.sample(view)
-    const placements = place(this.steering.steer(view), view.hosts)
+    if (view.catalog.workflows && (await (await import('./workflows/conduct.js')).conduct(store, view))) return true
+    const steered = this.steering.steer(view)
+    const modules = steered.filter(({ spec }) => !spec.task)
+    const placements = place(modules, view.hosts)
     const notes = placements.flatMap(([module, placement]) => this.noteOf(view, module, placement) ?? [])
+    if (modules.length < steered.length) placements.push(...this.tasksBeside(view, steered, new Map(placements)))
     let changed = placements.length > 0 && (await store.place(placements, view.catalog.version, notes))
     for (const spec of sampled ? view.catalog.modules : []) changed = (await this.bringBackShed(view, spec)) || changed
     await idleOutsideWriters(store, view, this.since)
@@ -44,6 +49,20 @@ export class Managing {
   resign(): void {
     this.since = undefined
     this.steering.keepOnly([])
+  }
+
+  /** `moved` are the placements that modules are about to get. */
+  private tasksBeside(view: View, all: Placed[], moved: Map<string, Placement>): [string, Placement][] {
+    const modules = all
+      .filter(({ spec }) => !spec.task)
+      .map(({ spec, runtime }) => ({
+        spec,
+        runtime: { ...runtime, placement: moved.get(spec.name) ?? runtime.placement },
+        busy: this.steering.helmOf(spec.name)?.sampler.load?.busy ?? 0,
+      }))
+    const nodes = new Map(view.catalog.workflows?.map(({ name, cluster }) => [name, cluster.nodes]))
+    const tasks = all.filter(({ spec }) => spec.task)
+    return placeTasks(tasks, view.hosts, roomsOf(modules, view.hosts), nodes, view.now)
   }
 
   /** A record for the module's stream of decisions, if its placement holds a new one. */

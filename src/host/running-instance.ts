@@ -8,13 +8,14 @@ import {
   type Reading,
   type ToInstance,
 } from '../instance/protocol.js'
-import { newShared, type Shared } from '../instance/shared.js'
+import { newShared, type Shared, TURN } from '../instance/shared.js'
 import { SKEW_MS_MIN } from '../instance/store-time.js'
 import type { Suspect } from '../model/catalog.js'
 import type { Clock } from '../model/clock.js'
 import { discard } from '../model/discard.js'
 import { errorFrom } from '../model/errors.js'
 import { limits } from '../model/limits.js'
+import type { EntryRequest } from '../model/log.js'
 import { CONTROL_MS } from '../model/scaling.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
@@ -24,6 +25,7 @@ import { Feed } from './feed.js'
 import { SlotMover } from './slot-mover.js'
 import type { InstanceThread, Spawn } from './thread.js'
 import { Watchdog } from './watchdog.js'
+import { entryReaderOf } from './workflows/read-entries.js'
 
 /** Smaller buffers are cheaper to copy than to hand over, above all when there are thousands. */
 const MOVED_BYTES_MIN = 16 * 1024
@@ -70,6 +72,7 @@ export class RunningInstance {
   private readonly watchdog: Watchdog
   private readonly detachNotes: (() => void) | undefined
   private readonly gate: RateGate | undefined
+  private readonly isTask: boolean
   private steps = 0
   private steppedAt = 0
   private answered = 0
@@ -89,6 +92,7 @@ export class RunningInstance {
   ) {
     const { spec, rank, epoch, progress, state } = assignment
     this.fence = { module: spec.name, rank, epoch }
+    this.isTask = spec.task !== undefined
     this.shared = newShared(gate)
     this.detachNotes = spec.kind === 'module' ? services.crashNotes?.attach(spec, rank, this.shared) : undefined
     this.ended = new Promise<Error | undefined>((resolve) => {
@@ -137,6 +141,13 @@ export class RunningInstance {
     this.post({ type: 'skew', skewMs })
   }
 
+  /** For a workflow's replica. Once it is told to stop, it is told nothing else. */
+  setTurn(turn: keyof typeof TURN): void {
+    if (Atomics.load(this.shared.turn, 0) === TURN.stop) return
+    Atomics.store(this.shared.turn, 0, TURN[turn])
+    Atomics.notify(this.shared.turn, 0)
+  }
+
   private post(message: ToInstance, moved: Uint8Array[] = []): void {
     const buffers = moved.filter((bytes) => bytes.length >= MOVED_BYTES_MIN).map((bytes) => bytes.buffer as ArrayBuffer)
     if (!this.over) this.thread.post(message, [...new Set(buffers)])
@@ -147,6 +158,7 @@ export class RunningInstance {
     if (this.over || this.cancelStopTimer) return
     this.feed.close()
     this.post({ type: 'stop' })
+    this.setTurn('stop')
     this.cancelStopTimer = this.services.clock.after(limits.stopMsMax, () => this.finish(undefined))
   }
 
@@ -165,6 +177,7 @@ export class RunningInstance {
       this.lastCommit = this.commit(step, message)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
+    else if (message.type === 'fetch') void this.fetch(message.id, message.request)
     else if (message.type === 'loaded') this.mover.loaded()
     else if (message.type === 'done')
       this.finish(
@@ -186,7 +199,7 @@ export class RunningInstance {
   }
 
   private async commit(step: Step, reading: Reading): Promise<void> {
-    const outcome = await this.services.committer.commit(step)
+    const outcome = await this.services.committer.commit(step, this.isTask)
     if (outcome === undefined || outcome.kind === 'refused') {
       this.superseded = true
       this.post({ type: 'superseded' })
@@ -204,10 +217,22 @@ export class RunningInstance {
   }
 
   private async stage(chunk: number, bytes: Uint8Array): Promise<void> {
-    await this.services.committer.stage(this.fence, chunk, bytes)
+    await this.services.committer.stage(this.fence, chunk, bytes, this.isTask)
     Atomics.sub(this.shared.staged, 0, bytes.length)
     Atomics.notify(this.shared.staged, 0)
     discard([bytes.buffer as ArrayBuffer])
+  }
+
+  private async fetch(id: number, request: EntryRequest): Promise<void> {
+    try {
+      const entries = await entryReaderOf(this.services.store, () => this.over)(request)
+      this.post(
+        { type: 'fetched', id, entries },
+        entries.map(({ bytes }) => bytes),
+      )
+    } catch (error) {
+      this.finish(error as Error)
+    }
   }
 
   private async clearUp(error: Error | undefined): Promise<Error | undefined> {

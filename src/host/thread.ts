@@ -54,7 +54,7 @@ export class Workers {
   }
 
   private start(): Worker {
-    const worker = new Worker(new URL('../instance/worker.js', import.meta.url), {
+    const worker = new Worker(new URL('./worker.js', import.meta.url), {
       execArgv: [],
       stdout: this.stdoutTaken,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },

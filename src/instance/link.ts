@@ -1,5 +1,6 @@
 import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
+import type { Entry, EntryRequest } from '../model/log.js'
 import {
   type Assignment,
   buffersOf,
@@ -43,6 +44,8 @@ export class HostLink {
   private readonly abort = new AbortController()
   private superseded = false
   private chunks = 0
+  private fetches = 0
+  private readonly fetching = new Map<number, (entries: Entry[]) => void>()
   private waiters = new Set<() => void>()
 
   constructor(
@@ -66,6 +69,7 @@ export class HostLink {
     } else if (message.type === 'adopt') this.moves.push({ ...message, entries: [] })
     else if (message.type === 'prepare' || message.type === 'top-up' || message.type === 'give')
       this.moves.push(message)
+    else if (message.type === 'fetched') this.fetching.get(message.id)!(message.entries)
     else if (message.type === 'instances') this.instances = message.count
     else if (message.type === 'shedding') this.shedding = message.on
     else if (message.type === 'skew') followStoreTime(message.skewMs)
@@ -139,6 +143,12 @@ export class HostLink {
   send(step: StepBody, reading: Reading = NOTHING_READ): void {
     this.uncommitted++
     this.post({ type: 'step', step, ...reading }, buffersOf(step))
+  }
+
+  fetch(request: EntryRequest): Promise<Entry[]> {
+    const id = this.fetches++
+    this.post({ type: 'fetch', id, request })
+    return new Promise<Entry[]>((resolve) => this.fetching.set(id, resolve)).finally(() => this.fetching.delete(id))
   }
 
   /** Hands a batch to the store ahead of its step. It blocks, since it may be inside a synchronous call. */

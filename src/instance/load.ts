@@ -1,16 +1,25 @@
 import { inputsOf } from '../define/input.js'
 import { type Definition, isDefinition, type Runnable } from '../define/registry.js'
 import type { Stream, StreamRef } from '../define/types.js'
+import { isWorkflow, type WorkflowDefinition } from '../define/workflow.js'
 import { isPlainObject } from '../records/record.js'
 
-/** The definitions that a linked bundle exports, alone or in arrays. */
 export async function loadDefinitions(code: string): Promise<Definition[]> {
+  return (await loadExports(code)).filter(isDefinition)
+}
+
+export async function loadWorkflows(code: string): Promise<WorkflowDefinition[]> {
+  return (await loadExports(code)).filter(isWorkflow)
+}
+
+/** What a linked bundle exports, alone or in arrays. */
+async function loadExports(code: string): Promise<unknown[]> {
   const exported: { default?: unknown } = await import(
     `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`
   )
   // A CommonJS file's exports lie in its default one.
   const grouped = isPlainObject(exported.default) ? Object.values(exported.default) : []
-  return [...new Set([...Object.values(exported), ...grouped].flat().filter(isDefinition))]
+  return [...new Set([...Object.values(exported), ...grouped].flat())]
 }
 
 export function outputsOf(definition: Runnable): StreamRef[] {

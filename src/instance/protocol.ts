@@ -1,7 +1,7 @@
 // What a host and the worker of one instance say to each other.
 import type { ModulePlan, ModuleSpec } from '../model/catalog.js'
 import type { ErrorReport } from '../model/errors.js'
-import type { Entry } from '../model/log.js'
+import type { Entry, EntryRequest } from '../model/log.js'
 import type { Slot } from '../model/slots.js'
 import type { Progress, Step, StoredState } from '../model/step.js'
 import type { Shared } from './shared.js'
@@ -50,6 +50,7 @@ export type ToInstance =
   | { type: 'skew'; skewMs: number }
   | { type: 'assign'; assignment: Assignment; shared: Shared }
   | { type: 'entries'; entries: FedEntry[] }
+  | { type: 'fetched'; id: number; entries: Entry[] }
   | { type: 'committed' }
   /** Whether all that is upstream is running and has nothing to do, so that silence means idleness. */
   | { type: 'upstream'; quiet: boolean }
@@ -87,6 +88,8 @@ export type FromInstance =
   /** It has used up entries of this weight, which the host may now replace. */
   | { type: 'used'; bytes: number }
   | { type: 'chunk'; chunk: number; bytes: Uint8Array }
+  /** A workflow's replica is not fed, but asks for what it needs. A read that fails ends it. */
+  | { type: 'fetch'; id: number; request: EntryRequest }
   | { type: 'waiting'; waiting: boolean }
   | { type: 'failing'; failing: Failing | undefined }
   /** Its last words: it has closed, and may be ended. */

@@ -18,16 +18,20 @@ export interface Environment {
   clock: Clock
   /** The definitions in a linked bundle. */
   load(code: string): Promise<Definition[]>
+  /** Runs a replica of a workflow's task. */
+  runTask?(assignment: Assignment, link: HostLink): Promise<void>
 }
 
 /** Runs one instance. Gives the function that takes its host's messages. */
-export function serve({ port, clock, load }: Environment): (message: ToInstance) => void {
+export function serve({ port, clock, load, runTask }: Environment): (message: ToInstance) => void {
   let link: HostLink | undefined
   return async (message) => {
     if (message.type !== 'assign') return link?.receive(message)
     link = new HostLink(port, clock, message.shared, message.assignment)
     if (port.ownThread) followStoreTime(message.assignment.skewMs)
-    const error = await runInstance(message.assignment, link, load).then(() => undefined, reportOf)
+    const { assignment } = message
+    const running = assignment.spec.task ? runTask!(assignment, link) : runInstance(assignment, link, load)
+    const error = await running.then(() => undefined, reportOf)
     if (port.ownThread) await flushOutput()
     link.post({ type: 'done', error })
   }

@@ -14,7 +14,7 @@ function logFor(name: string): Log {
   return Object.assign(writer(''), { info: writer(''), warn: writer('warning: '), error: writer('error: ') })
 }
 
-export function settingOf({ name, args, directory }: ModuleSpec): Setting {
+export function settingOf({ name, args, directory }: Pick<ModuleSpec, 'name' | 'args' | 'directory'>): Setting {
   return { name, args: parse(args) as Setting['args'], directory, log: logFor(name) }
 }
 

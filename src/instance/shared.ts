@@ -5,6 +5,8 @@ import { machineNow } from '../model/clock.js'
 export interface Shared {
   /** One number: the bytes of chunks on their way to the store. */
   staged: Int32Array
+  /** One number, for a workflow's replica, whose calls may be long: a `TURN`. */
+  turn: Int32Array
   /** See `CallMark`. */
   mark: Float64Array
   /** For all of a module's instances: see `RateGate`. */
@@ -12,6 +14,8 @@ export interface Shared {
   /** After a crash: a file to which the mark is also written, until this time. */
   note?: { descriptor: number; until: number }
 }
+
+export const TURN = { work: 0, rest: 1, stop: 2 } as const
 
 const BEAT_MS = 20
 
@@ -24,7 +28,8 @@ const LAST_IN_FLIGHT = 4
 const TURNS = 5
 
 export function newShared(gate: Shared['gate']): Shared {
-  return { staged: new Int32Array(new SharedArrayBuffer(4)), mark: new Float64Array(new SharedArrayBuffer(48)), gate }
+  const word = (): Int32Array => new Int32Array(new SharedArrayBuffer(4))
+  return { staged: word(), turn: word(), mark: new Float64Array(new SharedArrayBuffer(48)), gate }
 }
 
 export function nameOfCall(kind: number, number: number): string {

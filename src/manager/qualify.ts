@@ -1,15 +1,21 @@
 import type { ModuleSpec } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
 import type { ModuleRuntime } from '../model/placement.js'
+import { prefixOf } from '../model/workflow.js'
 
 const NAMES_MAX = 5
 
 type Home = Pick<ModuleRuntime, 'home'>
 
+/** Whether a host that runs `only` these takes the module. */
+export function isAmong({ name, task }: ModuleSpec, only: readonly string[] | undefined): boolean {
+  return only?.includes(task ? prefixOf(task.workflow) : name) ?? true
+}
+
 /** Why a host cannot run a module, if it cannot. */
 export function obstacleOn(host: HostReport, spec: ModuleSpec, { home }: Home): string | undefined {
   if (host.stopping) return 'the host is stopping.'
-  if (host.only?.includes(spec.name) === false) return 'a "watershed run" takes only its own files.'
+  if (!isAmong(spec, host.only)) return 'a "watershed run" takes only its own files.'
   const lacking = spec.demands?.find((resource) => !host.resources.includes(resource))
   if (lacking !== undefined) return `it demands the resource "${lacking}". Start a host with --resource ${lacking}.`
   if (home !== null && host.disk !== home) {

@@ -41,6 +41,8 @@ function cutOf(spec: StreamSpec, standings: Standings, readers: readonly Reader[
   const { name: stream, retain } = spec
   const head = standings.heads.find((each) => each.stream === stream)
   if (retain === undefined || head === undefined) return undefined
+  if (standings.catalog.workflows?.some(({ state, reads }) => state === 'running' && reads.includes(stream)))
+    return undefined
   // Shed records are unread until they have been brought back.
   if (standings.modules.some(({ name, redriven }) => shedStreamOf(name) === stream && redriven.shed < head.offset))
     return undefined

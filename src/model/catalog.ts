@@ -1,6 +1,7 @@
 import type { Position } from './log.js'
 import type { PolicySpec } from './scaling.js'
 import type { Patience } from './watermark.js'
+import type { WorkflowRun } from './workflow.js'
 
 /** The wanted state of a system. Hosts converge on it. */
 export interface Catalog {
@@ -8,6 +9,8 @@ export interface Catalog {
   version: number
   modules: ModuleSpec[]
   streams: StreamSpec[]
+  /** By name. Absent with none. */
+  workflows?: WorkflowRun[]
 }
 
 export type ModuleKind = 'module' | 'source' | 'sink'
@@ -82,6 +85,8 @@ export interface ModuleSpec {
   /** A sink's last checkpoint before its reset, in base64, and whether what it had written is to stay. */
   beforeReset?: { checkpoint: string; keep: boolean }
   paused: boolean
+  /** Set for a source that is a piece of a workflow's run. `order` is its `Task`, packed. */
+  task?: { workflow: string; id: string; order: string }
 }
 
 /** What follows for a module from the rest of the catalog. Plain JSON. */
@@ -125,6 +130,11 @@ export interface StreamSpec {
   structure?: Record<string, string>
 }
 
+/** The modules that users have added, without the tasks of workflows. */
+export function ownModulesOf({ modules }: Pick<Catalog, 'modules'>): ModuleSpec[] {
+  return modules.filter(({ task }) => task === undefined)
+}
+
 export function deadStreamOf(module: string): string {
   return `${module}.dead`
 }
@@ -147,7 +157,9 @@ export function producedBy({
   outputs,
   needsTime,
   shed,
-}: Pick<ModuleSpec, 'name' | 'outputs' | 'needsTime' | 'shed'>): string[] {
+  task,
+}: Pick<ModuleSpec, 'name' | 'outputs' | 'needsTime' | 'shed' | 'task'>): string[] {
+  if (task) return outputs
   return [
     ...outputs,
     deadStreamOf(name),

@@ -47,7 +47,7 @@ export interface HostReport {
   startedAt: number
   resources: string[]
   capacity: number
-  /** It runs no other modules. */
+  /** It runs no other modules. A workflow's `prefixOf` stands for all its tasks. */
   only?: string[]
   stopping?: true
   /** The modules that it cannot run, and why. */

@@ -18,6 +18,14 @@ export interface Entry {
   bytes: Uint8Array
 }
 
+/** Asks for a stream's entries from a sequence on or, with none, from the one that holds an offset. */
+export interface EntryRequest {
+  stream: string
+  clears: number
+  offset: number
+  seq: number | undefined
+}
+
 /** A prefix of a log: every entry before `seq`, and that entry's rows before `row`. */
 export interface Position {
   seq: number

@@ -29,7 +29,7 @@ export interface Progress {
   reach: number
   /** How many of its latest calls have failed, one after another: for records, and for anything else. */
   failures?: [number, number]
-  /** The module was terminated, and this instance has done its last work. */
+  /** It has done its last work: for a module that was terminated, or for a task. */
   finished: boolean
   /** The mark of the last end for which it has called an `onEnd` that has no keys. */
   endedAt?: number

@@ -5,10 +5,13 @@ export type AnyRecord = Record<string, unknown>
 // biome-ignore lint/suspicious/noExplicitAny: users read fields of untyped streams without casts
 export type LooseRecord = Record<string, any>
 
+/** Marks the prototype of a workflow's objects that have only some fields selected. They count as plain. */
+export const SELECTED: unique symbol = Symbol('selected')
+
 export function isPlainObject(value: unknown): value is AnyRecord {
   if (typeof value !== 'object' || value === null) return false
   const prototype = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null
+  return prototype === Object.prototype || prototype === null || SELECTED in prototype
 }
 
 /** Assignment, but `__proto__` is a field like any other. */

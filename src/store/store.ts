@@ -4,6 +4,7 @@ import type { Entry, Head } from '../model/log.js'
 import type { ModuleRuntime, Placement } from '../model/placement.js'
 import type { Slot } from '../model/slots.js'
 import type { Fence, Progress, StateMark, Step, StoredState } from '../model/step.js'
+import type { WorkflowRun } from '../model/workflow.js'
 import type { Backend } from './backend.js'
 
 /**
@@ -179,7 +180,7 @@ export interface View {
 
 export interface CatalogChange {
   version: number
-  /** Bundles by hash. One goes when no module or stream names it. */
+  /** Bundles by hash. One goes when no module, stream or workflow names it. */
   code?: Record<string, Uint8Array>
   /**
    * Added or replaced. Each is registered as a producer of `producedBy(module)`, active where it is new,
@@ -195,6 +196,12 @@ export interface CatalogChange {
   revive?: string[]
   /** These streams lose all entries, and their heads start again from 0, with one more in `clears`. */
   clear?: string[]
+  /** These streams go altogether, after `remove` and before `modules`. No module may name them by then. */
+  drop?: string[]
+  /** Added or replaced. */
+  workflows?: WorkflowRun[]
+  /** These workflows' runs are forgotten. */
+  forget?: string[]
 }
 
 export interface OutsideWriter {

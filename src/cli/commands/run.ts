@@ -3,10 +3,18 @@ import type { Watershed } from '../../client/api.js'
 import type { ModuleStatus, RunOptions, RunResult } from '../../client/types.js'
 import { commandLine } from '../advice.js'
 import { FAILED } from '../exit.js'
-import { argOption, capacityOption, type HostFlags, type Pairs, parseModuleFile, resourceOption } from '../options.js'
+import {
+  addName,
+  argOption,
+  capacityOption,
+  type HostFlags,
+  type Pairs,
+  parseModuleFile,
+  resourceOption,
+} from '../options.js'
 import { outputClosed, say } from '../output.js'
 import { printRecords } from '../print-json.js'
-import { startProgressBar } from '../progress.js'
+import { progressLine, startSpinner } from '../progress.js'
 import { stopSignal } from '../signals.js'
 import { namedStore, temporaryStore, withStore } from '../store.js'
 
@@ -24,15 +32,11 @@ export function registerRun(program: Command): void {
         'With a store named it resumes; with none it starts afresh in a temporary one.',
     )
     .argument('<files...>', 'files that export modules', parseModuleFile)
-    .option('--print <stream>', 'print the records added to a stream; may be repeated', addStream)
+    .option('--print <stream>', 'print the records added to a stream; may be repeated', addName)
     .addOption(argOption())
     .addOption(resourceOption())
     .addOption(capacityOption())
     .action(run)
-}
-
-function addStream(stream: string, earlier: string[] = []): string[] {
-  return earlier.includes(stream) ? earlier : [...earlier, stream]
 }
 
 async function run(files: string[], { print, arg, resource, capacity }: Flags, command: Command): Promise<void> {
@@ -59,11 +63,14 @@ async function run(files: string[], { print, arg, resource, capacity }: Flags, c
 }
 
 async function runWithProgress(watershed: Watershed, files: string[], options: RunOptions): Promise<RunResult> {
-  const bar = await startProgressBar()
+  const spinner = await startSpinner()
   try {
-    return await watershed.run(files, { ...options, onProgress: bar?.update })
+    return await watershed.run(files, {
+      ...options,
+      onProgress: spinner && ((modules) => spinner.show(progressLine(modules))),
+    })
   } finally {
-    bar?.stop()
+    spinner?.stop()
   }
 }
 

@@ -1,7 +1,8 @@
 import { parseIsoTime } from '../../define/time.js'
 import type { Args } from '../../define/types.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
-import { parse } from '../../records/text.js'
+import { parse, stringify } from '../../records/text.js'
+import { storedCopyOf } from '../../records/value.js'
 
 /** A module's defaults, overridden. Text, as from the command line, takes the type of the default. */
 export function argsFor(module: string, defaults: Args, given: Args): Args {
@@ -16,6 +17,14 @@ export function argsFor(module: string, defaults: Args, given: Args): Args {
     throw new UsageError(`The argument "${name}" of module "${module}" must be ${expected}, but is "${value}".`)
   })
   return { ...defaults, ...Object.fromEntries(overrides) }
+}
+
+export function argsText(module: string, args: Args): string {
+  try {
+    return stringify(storedCopyOf(args))
+  } catch (error) {
+    throw new UsageError(`The arguments of module "${module}" are stored as a record: ${(error as Error).message}`)
+  }
 }
 
 function convert(text: string, model: unknown): { expected: string; converted: unknown } {

@@ -12,10 +12,8 @@ import type { InputSpec, ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import { UsageError } from '../../model/errors.js'
 import { BEGINNING } from '../../model/log.js'
 import { DEFAULT_IDLE_MS, DEFAULT_LATENESS_MS } from '../../model/watermark.js'
-import { stringify } from '../../records/text.js'
-import { storedCopyOf } from '../../records/value.js'
 import { diskName } from '../machine.js'
-import { argsFor } from './args.js'
+import { argsFor, argsText } from './args.js'
 import { structureOf } from './structure.js'
 
 /** A module as its file defines it. Its generation, and where its inputs start, are settled when it is added. */
@@ -115,14 +113,6 @@ function behaviourOf(definition: Runnable): Behaviour {
   const extent =
     shape.kind === 'session' ? `with a gap of ${shape.gap} ms` : `of ${shape.size} ${unit} every ${shape.every}`
   return { ...behaviour, needsTime: shape.kind !== 'count', operator: `a window ${extent}` }
-}
-
-function argsText(module: string, args: Args): string {
-  try {
-    return stringify(storedCopyOf(args))
-  } catch (error) {
-    throw new UsageError(`The arguments of module "${module}" are stored as a record: ${(error as Error).message}`)
-  }
 }
 
 function inputSpecOf(options: InputOptions, earlier: InputOptions[], routed: boolean): InputSpec {

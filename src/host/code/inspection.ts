@@ -3,7 +3,7 @@ import { timeReaderFor } from '../../define/event-time.js'
 import type { Definition, Runnable } from '../../define/registry.js'
 import type { Args } from '../../define/types.js'
 import { checkFirstStates } from '../../instance/first-state.js'
-import { hasOptions, loadDefinitions, streamsOf } from '../../instance/load.js'
+import { hasOptions, loadDefinitions, loadWorkflows, streamsOf } from '../../instance/load.js'
 import { errorFor } from '../../instance/output/dead-letter.js'
 import { checkpointsOf, openContextOf, settingOf } from '../../instance/setting.js'
 import { migrated } from '../../instance/state/migrate.js'
@@ -102,6 +102,8 @@ async function load(file: string, linked: string): Promise<Definition[]> {
     throw refusal(`${file} failed as it was loaded.`, error)
   })
   if (definitions.length > 0) return definitions
+  if ((await loadWorkflows(linked)).length > 0)
+    throw new UsageError(`${file} exports a workflow, and no module. Use "watershed workflow run".`)
   throw new UsageError(`${file} exports no definition. Export one, as in: export const count = defineModule({ … })`)
 }
 
@@ -142,7 +144,7 @@ async function attempt(definition: Runnable, { spec, opens, elsewhere, local, st
   await definition.close?.({ resources })
 }
 
-function refusal(fact: string, error: unknown): UsageError {
+export function refusal(fact: string, error: unknown): UsageError {
   if (error instanceof WatershedError) return new UsageError(error.message)
   const { message, stack = message } = errorFor(error)
   return new UsageError(`${fact} ${stack}`)

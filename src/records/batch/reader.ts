@@ -73,6 +73,14 @@ export class Batch {
     return this.byShape((shape) => recordsOf(shape, select))
   }
 
+  /** The name of every field that some record has. One may come more than once. */
+  *fieldNames(): Generator<string> {
+    for (const shape of this.shapes) {
+      if (shape.named) yield* shape.fields.map(({ name }) => name)
+      else for (let row = 0, read = recordsOf(shape, undefined); row < shape.rows; row++) yield* Object.keys(read(row))
+    }
+  }
+
   /** Reads one top-level field; undefined where a record lacks it. */
   values(name: string): (row: number) => unknown {
     return this.byShape((shape): ((row: number) => unknown) => {

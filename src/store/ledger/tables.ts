@@ -3,6 +3,7 @@ import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import type { Outside, Producer } from '../../model/log.js'
 import type { Placement, Rank } from '../../model/placement.js'
 import type { Slot } from '../../model/slots.js'
+import type { WorkflowRun } from '../../model/workflow.js'
 
 export interface Tables {
   /** One row each, named ''. */
@@ -12,6 +13,7 @@ export interface Tables {
 
   modules: ModuleSpec
   streams: StreamSpec
+  workflows: WorkflowRun
   /** By hash: the bundle's place on the shelf of values. */
   code: number
   logs: Log

@@ -72,7 +72,9 @@ export class Viewer {
         rows.all('modules').map(([, spec]) => spec),
         rows.all('streams').map(([, spec]) => spec),
       ]
-      this.catalog = { of, value: { version: rows.system.catalogVersion, modules, streams } }
+      const workflows = rows.all('workflows').map(([, run]) => run)
+      const version = rows.system.catalogVersion
+      this.catalog = { of, value: { version, modules, streams, ...(workflows.length > 0 ? { workflows } : {}) } }
     }
     return this.catalog.value
   }

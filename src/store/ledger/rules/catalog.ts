@@ -5,7 +5,7 @@ import type { CatalogChange } from '../../store.js'
 import type { Draft } from '../draft.js'
 import { dropClaims } from './claims.js'
 import { instancesOf, putValue, setInstances } from './instances.js'
-import { clearLog, ensureLog } from './logs.js'
+import { clearLog, dropLog, ensureLog } from './logs.js'
 import {
   endIfAllEnded,
   type Place,
@@ -28,6 +28,9 @@ export function changeCatalog(draft: Draft, change: CatalogChange): boolean {
 
   const vacated: Place[] = []
   for (const module of known(change.remove)) vacated.push(...removeModule(draft, module))
+  for (const stream of change.drop ?? []) dropLog(draft, stream)
+  for (const workflow of change.forget ?? []) draft.set('workflows', workflow, undefined)
+  for (const run of change.workflows ?? []) draft.set('workflows', run.name, run)
   const added = (change.modules ?? []).map(({ name }) => name).filter((name) => !draft.get('modules', name))
   for (const module of change.modules ?? []) vacated.push(...putModule(draft, module))
   for (const stream of change.streams ?? []) {
@@ -41,6 +44,7 @@ export function changeCatalog(draft: Draft, change: CatalogChange): boolean {
 
   // Last, because a stream that lost one producer may have gained another.
   for (const { stream, status, timed } of vacated) {
+    if (draft.get('logs', stream) === undefined) continue
     if (status !== 'ended') endIfAllEnded(draft, stream)
     if (timed) restamp(draft, stream)
   }
@@ -65,7 +69,8 @@ function startsInTrimmed(draft: Draft, { modules = [], remove = [], reset = [], 
 }
 
 function keepNamedCode(draft: Draft, fresh: Record<string, Uint8Array>): void {
-  const named = new Set([...draft.all('modules'), ...draft.all('streams')].map(([, { code }]) => code))
+  const holders = [...draft.all('modules'), ...draft.all('streams'), ...draft.all('workflows')]
+  const named = new Set(holders.map(([, { code }]) => code))
   for (const [hash, bytes] of Object.entries(fresh)) {
     if (named.has(hash) && draft.get('code', hash) === undefined) draft.set('code', hash, putValue(draft, bytes))
   }

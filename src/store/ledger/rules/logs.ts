@@ -52,8 +52,15 @@ export function appendEntry(draft: Draft, stream: string, kind: EntryKind, count
 export function clearLog(draft: Draft, stream: string): void {
   const log = draft.get('logs', stream)
   if (!log) return
+  dropLog(draft, stream)
+  draft.set('logs', stream, { ...newLog(draft.next('id')), producers: log.producers, clears: log.clears + 1 })
+}
+
+export function dropLog(draft: Draft, stream: string): void {
+  const log = draft.get('logs', stream)
+  if (!log) return
   draft.discard({ prefix: draft.shelves.allOf(log) })
   for (const name of draft.names('tallies'))
     if (name.startsWith(tallyName(log, ''))) draft.set('tallies', name, undefined)
-  draft.set('logs', stream, { ...newLog(draft.next('id')), producers: log.producers, clears: log.clears + 1 })
+  draft.set('logs', stream, undefined)
 }

@@ -1,0 +1,150 @@
+import { availableParallelism } from 'node:os'
+import { sum } from 'd3-array'
+import { CodeThread, inTime } from '../../host/code/code-thread.js'
+import { diskName } from '../../host/machine.js'
+import type { Described, Preparation } from '../../host/workflows/preparation.js'
+import { entryReaderOf } from '../../host/workflows/read-entries.js'
+import type { Statistics } from '../../model/collection.js'
+import { didYouMean, UsageError } from '../../model/errors.js'
+import { limits } from '../../model/limits.js'
+import { type Cluster, type CollectionOutline, isWorkStream } from '../../model/workflow.js'
+import { storedCopyOf } from '../../records/value.js'
+import type { View } from '../../store/store.js'
+import { headOf } from '../../store/view.js'
+import { keysOf, makerOf, questionsAbout, readBy } from '../../workflow/plan/graph.js'
+import { type Plan, planWorkflow } from '../../workflow/plan/plan.js'
+import { mustEmpty, type StreamMark } from '../../workflow/run/stream-output.js'
+import type { Data, Knowledge } from '../../workflow/run/task.js'
+import { surveyStoredKeys, surveyStream } from '../../workflow/work/survey.js'
+import { pathsOf } from '../paths.js'
+import type { Session } from '../session.js'
+import type { ModuleFile } from '../types.js'
+import type { PlanOptions } from './types.js'
+
+/** Loads a workflow's file in a thread, for the length of `work`. */
+export async function withPrepared<Result>(
+  session: Session,
+  file: ModuleFile,
+  options: PlanOptions & { signal?: AbortSignal },
+  work: (prepared: Prepared) => Promise<Result>,
+): Promise<Result> {
+  const { name, args = {}, signal } = options
+  const request = { file: pathsOf(file)[0]!, name, args: storedCopyOf(args), directory: process.cwd() }
+  const thread = new CodeThread<Preparation>(new URL('../../host/workflows/preparation-worker.js', import.meta.url))
+  const close = (): Promise<void> => thread.close()
+  signal?.addEventListener('abort', close)
+  try {
+    const described = await inTime(thread.call('describe', request))
+    for (const warning of described.warnings) options.onWarning?.(warning)
+    return await work(new Prepared(session, thread, described, await session.view(), options))
+  } catch (error) {
+    signal?.throwIfAborted()
+    throw error
+  } finally {
+    signal?.removeEventListener('abort', close)
+    await close()
+  }
+}
+
+/** A workflow that has been loaded, and the store as it stood then. */
+export class Prepared {
+  readonly cluster: Cluster
+  private readonly inputs: CollectionOutline[]
+
+  constructor(
+    private readonly session: Session,
+    private readonly thread: CodeThread<Preparation>,
+    readonly described: Described,
+    readonly view: View,
+    { nodes, distribution }: PlanOptions,
+  ) {
+    const hosts = view.hosts.filter(({ only, stopping }) => !only && !stopping)
+    const capacity = sum(hosts, (host) => host.capacity) || availableParallelism()
+    const manyMachines = hosts.some(({ disk }) => disk !== diskName())
+    this.cluster = { nodes: nodes ?? Math.min(capacity, limits.instancesMax), distribution, manyMachines }
+    const { collections, activities } = described.outline
+    this.inputs = collections.filter(({ name }) => makerOf(name, activities) === undefined)
+  }
+
+  /** Surveys the inputs, and plans. For a run it also creates the plan's indexes. */
+  async plan(purpose: 'plan' | 'run'): Promise<{ plan: Plan; inputs: Knowledge['inputs'] }> {
+    const inputs = new Map<string, Data>()
+    for (const input of this.inputs) inputs.set(input.name, await this.survey(input))
+    for (const { name, indexes } of this.planWith(inputs).collections) {
+      const data = inputs.get(name)
+      if (purpose === 'plan' || data === undefined || data.spans || data.statistics.objects === 0) continue
+      for (const order of indexes) await this.thread.call('index', name, data.statistics, order)
+    }
+    await this.completeKeys(inputs, purpose)
+    return { plan: this.planWith(inputs), inputs }
+  }
+
+  /** Counts the groups that several nodes need to share. A run counts those of a loaded input later, in its copy. */
+  async completeKeys(inputs: Knowledge['inputs'], purpose: 'plan' | 'run' = 'run'): Promise<void> {
+    for (const { name, loaded } of this.cluster.nodes > 1 ? this.planWith(inputs).collections : []) {
+      const data = inputs.get(name)
+      if (data && data.statistics.objects > 0 && !(loaded && purpose === 'run'))
+        data.statistics.keys ??= await this.surveyKeys(data)
+    }
+  }
+
+  /** Refuses a run that could not write an output, before it has done any work. */
+  async checkOutputs(marks: Knowledge['marks']): Promise<void> {
+    const { view } = this
+    const { name: workflow, outline } = this.described
+    for (const output of outline.collections.filter((each) => !this.inputs.includes(each))) {
+      const { name, kind, place } = output
+      if (kind === 'stream')
+        mustEmpty(workflow, output, marks.get(name) as StreamMark, headOf(view, place), view.catalog)
+      else if (kind !== 'temporary') await this.thread.call('check', name, marks.get(name))
+    }
+  }
+
+  /** The first of these inputs that is no longer as it was surveyed. A stream that has only grown still is. */
+  async changedAmong(inputs: Knowledge['inputs']): Promise<string | undefined> {
+    for (const { collection, statistics, spans: [span] = [] } of inputs.values()) {
+      const head = span && headOf(this.view, span.stream)
+      const same = head
+        ? head.firstOffset <= span.from && (head.clears ?? 0) === span.clears
+        : await this.thread.call('isUnchanged', collection, statistics)
+      if (!same) return collection
+    }
+    return undefined
+  }
+
+  private planWith(inputs: Knowledge['inputs']): Plan {
+    const statistics = new Map([...inputs].map(([name, data]) => [name, data.statistics]))
+    return planWorkflow(this.described.outline, statistics, this.cluster)
+  }
+
+  private async survey({ name, kind, place: stream }: CollectionOutline): Promise<Data> {
+    if (kind !== 'stream') return { collection: name, statistics: await this.thread.call('survey', name) }
+    const { activities, collections } = this.described.outline
+    const { heads } = this.view
+    const head = heads.find((each) => each.stream === stream)
+    if (head === undefined || head.seq + head.producers.length === 0) {
+      const others = heads.map((each) => each.stream).filter((each) => !isWorkStream(each))
+      const way =
+        didYouMean(name, [...collections.map((each) => each.name), ...this.described.declared, ...others]) ||
+        ' Declare it in "collections", or write the stream first.'
+      const reader = activities.find((activity) => readBy(activity).includes(name))!
+      throw new UsageError(
+        `Activity "${reader.name}" reads "${name}", which no activity writes, and there is no stream "${stream}" in the store.${way}`,
+      )
+    }
+    const span = { stream, from: head.firstOffset, to: head.offset, clears: head.clears ?? 0 }
+    const { fields } = questionsAbout(name, activities)
+    return {
+      collection: name,
+      spans: [span],
+      statistics: await surveyStream(span, fields, entryReaderOf(this.session.store)),
+    }
+  }
+
+  private async surveyKeys({ collection, spans, statistics }: Data): Promise<Statistics['keys']> {
+    const keys = keysOf(collection, this.described.outline.activities)
+    if (keys.length === 0) return undefined
+    if (spans) return surveyStoredKeys(keys, spans, entryReaderOf(this.session.store))
+    return this.thread.call('surveyKeys', collection, statistics)
+  }
+}

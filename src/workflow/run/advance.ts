@@ -1,0 +1,115 @@
+// A run's next move, as a pure function of what the store shows.
+import type { Catalog, ModuleSpec } from '../../model/catalog.js'
+import { UsageError } from '../../model/errors.js'
+import type { Head } from '../../model/log.js'
+import { prefixOf, tasksOf, type WorkflowRun } from '../../model/workflow.js'
+import { learn } from './learn.js'
+import { prospectsOf } from './next-tasks.js'
+import { mustEmpty, type StreamMark } from './stream-output.js'
+import { type Checkpoint, type Knowledge, packed, type Task, unpacked, type WriteTask, workStreamOf } from './task.js'
+
+export interface Standing {
+  now: number
+  catalog: Catalog
+  /** The names of all streams. */
+  streams: readonly string[]
+  headOf(stream: string): Head
+  /** By the ids of tasks whose replicas have all finished: their last checkpoints. */
+  finished: ReadonlyMap<string, Checkpoint[]>
+}
+
+/** As in `CatalogChange`. */
+export interface Move {
+  workflows: WorkflowRun[]
+  modules: ModuleSpec[]
+  remove: string[]
+  clear: string[]
+  drop: string[]
+}
+
+/** Takes in the tasks that have finished, and starts those that then can. */
+export function advance(run: WorkflowRun, standing: Standing): Move {
+  const known = unpacked<Knowledge>(run.known)
+  const present = tasksOf(run.name, standing.catalog.modules)
+  const move: Move = { workflows: [], modules: [], remove: [], clear: [], drop: [] }
+  for (const { name, task } of present) {
+    const checkpoints = standing.finished.get(task!.id)
+    if (checkpoints === undefined) continue
+    learn(known, run.name, task!.id, unpacked<Task>(task!.order), checkpoints)
+    move.remove.push(name)
+  }
+
+  const prospects = prospectsOf(run, known)
+  for (const { id, needs, task: make } of prospects) {
+    const isNew = !known.done.has(id) && !known.refused.has(id) && !present.some(({ task }) => task!.id === id)
+    if (!isNew || !needs.every((need) => known.done.has(need))) continue
+    try {
+      const task = make()
+      if (task.kind === 'write' && task.stream !== undefined) move.clear.push(...emptiedFor(run, task, known, standing))
+      move.modules.push(specOf(run, id, task))
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error
+      known.refused.set(id, error.message)
+    }
+  }
+
+  const busy = move.modules.length > 0 || present.some(({ name, paused }) => !paused && !move.remove.includes(name))
+  const state = busy ? 'running' : prospects.every(({ id }) => known.done.has(id)) ? 'done' : 'failed'
+  if (state === 'done') move.drop = workStreamsOf(run.name, standing.streams, run.printed)
+  move.workflows.push({ ...run, state, known: packed(known), advancedAt: standing.now })
+  return move
+}
+
+/** Those of a workflow among these streams, but for the ones that hold some collections. */
+export function workStreamsOf(workflow: string, streams: readonly string[], except: readonly string[] = []): string[] {
+  return streams.filter((stream) => stream.startsWith(prefixOf(workflow)) && !except.includes(stream.split('/')[1]!))
+}
+
+/** Also notes how the stream will stand, so that a later run knows its own output. */
+function emptiedFor(run: WorkflowRun, { input }: WriteTask, known: Knowledge, { catalog, headOf }: Standing): string[] {
+  const collection = run.outline.collections.find(({ name }) => name === input.collection)!
+  const head = headOf(collection.place)
+  const empties = mustEmpty(run.name, collection, known.marks.get(collection.name) as StreamMark, head, catalog)
+  const clears = (head.clears ?? 0) + Number(empties)
+  const mark: StreamMark = { stream: head.stream, offset: input.statistics.objects, clears }
+  known.marks.set(collection.name, empties || head.offset === 0 ? mark : undefined)
+  return empties ? [head.stream] : []
+}
+
+function specOf(run: WorkflowRun, id: string, task: Task): ModuleSpec {
+  const { name: workflow, code, file, directory, args, generation, outline } = run
+  const works = task.kind === 'activity' || task.kind === 'load'
+  const instances = works ? task.shares.length : 1
+  const outputs = works
+    ? task.activity.outputs.flatMap((output) => task.shares.map((_, rank) => workStreamOf(workflow, output, rank)))
+    : task.kind === 'write' && task.stream !== undefined
+      ? [task.stream]
+      : []
+  const outside = task.kind === 'write' || task.input.spans === undefined
+  const { kind, place } = outline.collections.find(({ name }) => name === task.input.collection)!
+  return {
+    name: prefixOf(workflow) + id,
+    kind: 'source',
+    code,
+    file,
+    directory,
+    args,
+    inputs: [],
+    outputs,
+    instances,
+    definedSize: { instances },
+    ...(task.kind === 'activity' && outline.demands.length > 0 ? { demands: outline.demands } : {}),
+    ...(outline.env.length > 0 ? { env: outline.env } : {}),
+    ...(outside && kind === 'file' ? { files: { path: place, addedOn: run.machine } } : {}),
+    keeps: 'nothing',
+    finite: true,
+    stateVersion: 1,
+    migrates: false,
+    needsTime: false,
+    timeoutMs: 0,
+    generation,
+    endBase: 0,
+    paused: false,
+    task: { workflow, id, order: packed(task) },
+  }
+}

@@ -1,0 +1,95 @@
+// The pieces of work that a run is made of, and what it learns from them. Part of the stored format.
+import type { Distribution, KeyStatistics, Ordering, Statistics } from '../../model/collection.js'
+import type { ActivityOutline, Span } from '../../model/workflow.js'
+import { decodeValue, encodeValue } from '../../records/value.js'
+import type { Share } from '../plan/shares.js'
+
+/** A collection that exists. With `spans`, it lies in the store, in their order. */
+export interface Data {
+  collection: string
+  statistics: Statistics
+  spans?: Span[]
+}
+
+export interface ActivityTask {
+  /** A load copies its input. */
+  kind: 'activity' | 'load'
+  activity: ActivityOutline
+  input: Data
+  uses: Data[]
+  shares: Share[]
+  /** For each output, the fields that annotations name. */
+  asked: string[][]
+}
+
+export interface SurveyTask {
+  kind: 'survey'
+  input: Data
+  keys: Ordering[][]
+}
+
+export interface WriteTask {
+  kind: 'write'
+  input: Data
+  /** Set if it goes to a stream. */
+  stream?: string
+  indexes: Ordering[][]
+  distribution: Distribution
+  mark: unknown
+}
+
+export type Task = ActivityTask | SurveyTask | WriteTask
+
+/** Where one replica stands. It is committed with what the replica has written. */
+export interface Checkpoint {
+  /** For each piece of its share that is done: how many objects each output had by then. */
+  ends: number[][]
+  written: number[]
+  /** Of the next piece: the objects that are done, and the place or the key of the last. */
+  passed: number
+  after?: unknown
+  /** Of its whole share. */
+  done: number
+  /** For each output. */
+  fields: string[][]
+  workMs: number
+  /** What a survey has found, and what a write has declared or left as its mark. */
+  keys?: Record<string, KeyStatistics>
+  declared?: unknown
+  mark?: unknown
+}
+
+export interface Knowledge {
+  /** As they were surveyed. */
+  inputs: Map<string, Data>
+  /** What has been made, and the copies of inputs that have been loaded. */
+  made: Map<string, Data>
+  /** By the ids of tasks. */
+  done: Map<string, { replicas: number; objects: number; workMs: number }>
+  refused: Map<string, string>
+  /** By collection: what shows an output to be this workflow's own. They pass from run to run. */
+  marks: Map<string, unknown>
+}
+
+export function dataIn({ inputs, made }: Knowledge, collection: string): Data {
+  return made.get(collection) ?? inputs.get(collection)!
+}
+
+/** No activity's name holds a space. */
+export function idOf(kind: Task['kind'], name: string): string {
+  return kind === 'activity' ? name : `${kind} ${name}`
+}
+
+/** The stream in which one replica makes its part of a collection. */
+export function workStreamOf(workflow: string, collection: string, rank: number): string {
+  return `${workflow}/${collection}/${rank}`
+}
+
+/** The catalog is JSON, and keys may be any value. */
+export function packed(value: Task | Knowledge): string {
+  return Buffer.from(encodeValue(value, 'plan')).toString('base64')
+}
+
+export function unpacked<Value extends Task | Knowledge>(text: string): Value {
+  return decodeValue(Buffer.from(text, 'base64')) as Value
+}
