@@ -15,6 +15,9 @@ import type { Findings } from './figures.js'
 import { type Race, runRace } from './race.js'
 import { findingsOf } from './report.js'
 import { timeRestarts } from './restart/restart.js'
+import { runBeside } from './workflow/beside.js'
+import { compareMakespans, compareOnShards } from './workflow/makespan.js'
+import { compareMemory } from './workflow/memory.js'
 
 interface Options {
   only?: (keyof typeof WORKLOADS)[]
@@ -49,6 +52,10 @@ const WORKLOADS = {
   steps: followSteps,
   sst: followSst,
   moves: timeMoves,
+  workflow: ({ rounds }: Options): Promise<Findings> => compareMakespans(rounds),
+  shards: compareOnShards,
+  memory: compareMemory,
+  beside: ({ rounds }: Options): Promise<Findings> => runBeside(rounds),
 }
 const NAMES = Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[]
 

@@ -45,7 +45,9 @@ export function play(
   arrivals: number[],
   instances: Instances,
   capacity: number,
-  work: 'wait' | 'sst' = 'wait',
+  work: 'wait' | 'sst' | 'hash' = 'wait',
+  /** Runs for as long as the records do. */
+  beside?: (store: string, signal: AbortSignal) => Promise<void>,
 ): Promise<Played> {
   process.env.BENCH_INSTANCES = JSON.stringify(instances)
   return withScratchStore(async (watershed, store) => {
@@ -54,13 +56,12 @@ export function play(
     await withHosts(store, [['--capacity', String(capacity)]], async () => {
       while ((await watershed.modules())[0]!.state !== 'running') await sleep(LOOK_MS)
       began = Date.now()
-      let over = false
+      const over = new AbortController()
+      const other = beside?.(store, over.signal)
       const done = send(watershed, arrivals, began)
         .then(() => watershed.wait())
-        .finally(() => {
-          over = true
-        })
-      for (let last = began; !over; last = Date.now()) {
+        .finally(() => over.abort())
+      for (let last = began; !over.signal.aborted; last = Date.now()) {
         await sleep(LOOK_MS)
         const { hosts, modules } = await watershed.status()
         const { arrivalRate, trueRate } = modules[0]!
@@ -68,7 +69,7 @@ export function play(
         arrived += trueRate ? arrivalRate : 0
         busy += trueRate ? arrivalRate / trueRate : 0
       }
-      await done
+      await Promise.all([done, other])
     })
     const played: Played = {
       latencies: [],
