@@ -61,6 +61,7 @@ export {
   type ActivityContext,
   defineWorkflow,
   type GroupContext,
+  type Objects,
   type WorkflowDefinition,
   type WorkflowOptions,
 } from './define/workflow.js'

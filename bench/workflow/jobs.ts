@@ -54,7 +54,7 @@ const shared = { args: { ...example.args, waitMs: 0 }, collections: example.coll
 /** Walks the events as often as the median does, but holds no array of them. */
 const noMedians: Activity['all'] = (events, { emit }) => {
   let rows = 0
-  for (let walk = 0; walk < 3; walk++) for (const _event of events) rows++
+  for (let walk = 0; walk < 2; walk++) for (const _event of events) rows++
   emit({ cpu: 0, memory: 0, rows })
 }
 

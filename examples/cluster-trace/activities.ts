@@ -1,5 +1,5 @@
 // What each activity does. None of it knows how it is made parallel.
-import type { ActivityContext, GroupContext } from 'watershed-streams'
+import type { ActivityContext, GroupContext, Objects } from 'watershed-streams'
 
 // biome-ignore lint/suspicious/noExplicitAny: objects are untyped, as they are on a stream that is given by name
 type Row = Record<string, any>
@@ -8,10 +8,8 @@ export function load(event: Row, { emit }: ActivityContext): void {
   emit(event)
 }
 
-export function medians(events: Iterable<Row>, { emit }: ActivityContext): void {
-  let rows = 0
-  for (const _event of events) rows++
-  const values = new Float64Array(rows)
+export function medians(events: Objects, { emit }: ActivityContext): void {
+  const values = new Float64Array(events.length)
   const medianOf = (field: string): number | null => {
     let count = 0
     for (const event of events) if (event[field] !== null) values[count++] = event[field]

@@ -98,8 +98,8 @@ export function watershedOn(session: Session): Watershed {
     async workflows() {
       const view = await session.view()
       if (view.catalog.workflows === undefined) return []
-      const { workflowStatusOf } = await import('./workflows/status.js')
-      return view.catalog.workflows.map((run) => workflowStatusOf(view, run))
+      const { shownRunsOf, workflowStatusOf } = await import('./workflows/status.js')
+      return shownRunsOf(view).map((run) => workflowStatusOf(view, run))
     },
     removeWorkflow: async (name) => (await import('./workflows/control.js')).removeWorkflow(session, name),
     state: ((module: string, key: unknown) =>

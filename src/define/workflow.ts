@@ -34,12 +34,17 @@ interface Annotations {
   orderBy?: readonly (string | { desc: string })[]
 }
 
-/** It has one of the three functions, which may be async. `objects` can be walked again. */
+/** It can be walked again, and is not held in memory whole. */
+export interface Objects extends Iterable<LooseRecord> {
+  readonly length: number
+}
+
+/** It has one of the three functions, which may be async. */
 export interface Activity extends Annotations {
   each?(object: LooseRecord, context: ActivityContext): unknown
   groupBy?: readonly string[]
-  group?(objects: Iterable<LooseRecord>, context: GroupContext): unknown
-  all?(objects: Iterable<LooseRecord>, context: ActivityContext): unknown
+  group?(objects: Objects, context: GroupContext): unknown
+  all?(objects: Objects, context: ActivityContext): unknown
 }
 
 export interface WorkflowOptions extends Needs {

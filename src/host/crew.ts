@@ -174,7 +174,7 @@ export class Crew implements RunOwner {
     // One that has done its last work must start again for slots that were on their way to it.
     if (rank.epoch !== epoch || (instance?.over && rank.incoming.length > 0)) run.stop()
     if (instance === undefined || run.stopping) return
-    if (spec.task) instance.setTurn(runtime.placement!.resting?.ranks.includes(run.rank) ? 'rest' : 'work')
+    if (spec.task) instance.setTurn(runtime.placement!.resting?.[run.rank] === undefined ? 'work' : 'rest')
     instance.tell({ type: 'instances', count: runtime.placement!.count })
     if (spec.shed) instance.tell({ type: 'shedding', on: runtime.placement!.shedding === true })
     instance.noteSkew(this.services.store.skewMs)

@@ -79,7 +79,8 @@ export function placeTasks(
       (_, rank) => own.find((each) => each.rank === rank)?.host ?? null,
     )
     const ranks = own.filter((replica) => replica.host !== null && !working.has(replica)).map(({ rank }) => rank)
-    const resting = ranks.length > 0 ? { resting: { ranks, since: placement?.resting?.since ?? now } } : {}
+    const since = ranks.map((rank) => [rank, placement?.resting?.[rank] ?? now])
+    const resting = ranks.length > 0 ? { resting: Object.fromEntries(since) } : {}
     const next = { count: spec.instances, hosts: seats, owners: [], ...resting }
     const isNews = placement === null ? seats.some(Boolean) : !isDeepStrictEqual(next, placement)
     return isNews ? [[spec.name, next]] : []
@@ -93,10 +94,8 @@ function replicasOf({ spec, runtime }: Seated, hosts: readonly HostReport[], now
   return Array.from({ length: spec.instances }, (_, rank): Replica[] => {
     if (ranks[rank]?.progress.finished) return []
     const host = able.find((id) => id === placement?.hosts[rank]) ?? null
-    const rests = placement?.resting?.ranks.includes(rank) === true
-    const state = host === null ? 'waiting' : rests ? 'resting' : 'working'
-    return [
-      { workflow: spec.task!.workflow, rank, able, host, state, restedMs: rests ? now - placement.resting!.since : 0 },
-    ]
+    const since = placement?.resting?.[rank]
+    const state = host === null ? 'waiting' : since === undefined ? 'working' : 'resting'
+    return [{ workflow: spec.task!.workflow, rank, able, host, state, restedMs: now - (since ?? now) }]
   }).flat()
 }

@@ -11,8 +11,8 @@ export interface Placement {
   /** Why the count last changed, if the load changed it. */
   decision?: { at: number; reason: string }
   shedding?: true
-  /** A task's ranks that keep their work in hand, but have given their capacity back. */
-  resting?: { ranks: number[]; since: number }
+  /** By rank: since when a task's replica has given its capacity back. It keeps its work in hand. */
+  resting?: Record<number, number>
 }
 
 export interface Rank {

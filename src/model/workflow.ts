@@ -58,7 +58,10 @@ export interface WorkflowRun extends Pick<ModuleSpec, 'name' | 'code' | 'file' |
   cluster: Cluster
   /** The machine that has its files. */
   machine: string
-  state: 'running' | 'stopped' | 'failed' | 'done'
+  /** Of one that is `removed`, only the marks of its outputs are left. */
+  state: 'running' | 'stopped' | 'failed' | 'done' | 'removed'
+  /** Why the manager could not move it on. */
+  error?: string | undefined
   /** Its `Knowledge`, packed. */
   known: string
   /** The streams that it reads. Retention leaves them alone while it runs. */

@@ -22,7 +22,7 @@ export function registerWorkflow(program: Command): void {
   onFile('plan')
     .description('show how a workflow would be made parallel, and why; changes nothing')
     .addOption(new Option('--format <format>', 'by default text').choices(['text', 'json', 'mermaid']))
-    .addOption(new Option('--mermaid', 'short for --format mermaid').implies({ format: 'mermaid' }).conflicts('format'))
+    .addOption(new Option('--mermaid', 'short for --format mermaid').implies({ format: 'mermaid' }))
     .action(async (file, flags, command) => (await import('../workflow/plan.js')).plan(file, flags, command))
   onFile('run')
     .description('run a workflow on the hosts that are up, or else in this process; resumes an unfinished run')

@@ -7,7 +7,7 @@ import { printJson, printRecords } from '../print-json.js'
 import { barOf, type Spinner, startSpinner } from '../progress.js'
 import { stopSignal } from '../signals.js'
 import { storeLocation, withStore } from '../store.js'
-import { counted } from '../wording.js'
+import { counted, digits } from '../wording.js'
 import { optionsOf, type WorkflowFlags } from './flags.js'
 
 interface Flags extends WorkflowFlags {
@@ -66,7 +66,8 @@ class Progress {
       if (task.state !== 'done' || this.told.has(task.name)) continue
       this.told.add(task.name)
       this.spinner?.clear()
-      const facts = [counted(task.objects!, 'object'), counted(task.replicas!, 'replica')]
+      const emitted = task.emitted === null ? '' : ` in, ${digits(task.emitted)} out`
+      const facts = [counted(task.objects!, 'object') + emitted, counted(task.replicas!, 'replica')]
       say(
         `[${this.told.size}/${tasks.length}] ${task.name}: ${facts.join(', ')}, ${task.nodeSeconds.toFixed(2)} node-seconds`,
       )

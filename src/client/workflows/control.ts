@@ -1,9 +1,10 @@
 import { didYouMean, UsageError } from '../../model/errors.js'
-import { tasksOf } from '../../model/workflow.js'
+import { tasksOf, type WorkflowRun } from '../../model/workflow.js'
+import { type Knowledge, knowing, packed, unpacked } from '../../workflow/run/task.js'
 import type { Session } from '../session.js'
 import type { ModuleFile } from '../types.js'
 import { withPrepared } from './prepared.js'
-import { runOf } from './status.js'
+import { runOf, shownRunsOf } from './status.js'
 import { isAtWork, type Submitted, withoutWork } from './submit.js'
 import type { PlanOptions, WorkflowPlan } from './types.js'
 
@@ -13,8 +14,23 @@ export function planWorkflow(session: Session, file: ModuleFile, options: PlanOp
 
 export function removeWorkflow(session: Session, workflow: string): Promise<void> {
   return session.change(async (view) => {
-    if (runOf(view, workflow)) return { ...withoutWork(view, workflow), forget: [workflow] }
-    const way = didYouMean(String(workflow), view.catalog.workflows?.map(({ name }) => name) ?? [])
+    const run = shownRunsOf(view).find(({ name }) => name === workflow)
+    if (run) {
+      // A later run must still know which outputs are its own.
+      const { marks } = unpacked<Knowledge>(run.known)
+      const left: WorkflowRun = {
+        ...run,
+        state: 'removed',
+        code: '',
+        args: '',
+        known: packed(knowing(new Map(), marks)),
+      }
+      return { ...withoutWork(view, workflow), ...(marks.size > 0 ? { workflows: [left] } : { forget: [workflow] }) }
+    }
+    const way = didYouMean(
+      String(workflow),
+      shownRunsOf(view).map(({ name }) => name),
+    )
     throw new UsageError(`There is no workflow "${workflow}".${way || ' "watershed workflow list" shows them.'}`)
   })
 }

@@ -14,8 +14,9 @@ import { headOf } from '../../store/view.js'
 import { keysOf, makerOf, questionsAbout, readBy } from '../../workflow/plan/graph.js'
 import { type Plan, planWorkflow } from '../../workflow/plan/plan.js'
 import { mustEmpty, type StreamMark } from '../../workflow/run/stream-output.js'
-import type { Data, Knowledge } from '../../workflow/run/task.js'
-import { surveyStoredKeys, surveyStream } from '../../workflow/work/survey.js'
+import { type Data, type Knowledge, narrowToKept } from '../../workflow/run/task.js'
+import type { ReadEntries } from '../../workflow/work/line.js'
+import { surveyFields, surveyStoredKeys } from '../../workflow/work/survey.js'
 import { pathsOf } from '../paths.js'
 import type { Session } from '../session.js'
 import type { ModuleFile } from '../types.js'
@@ -122,7 +123,7 @@ export class Prepared {
     const { activities, collections } = this.described.outline
     const { heads } = this.view
     const head = heads.find((each) => each.stream === stream)
-    if (head === undefined || head.seq + head.producers.length === 0) {
+    if (head === undefined) {
       const others = heads.map((each) => each.stream).filter((each) => !isWorkStream(each))
       const way =
         didYouMean(name, [...collections.map((each) => each.name), ...this.described.declared, ...others]) ||
@@ -133,18 +134,33 @@ export class Prepared {
       )
     }
     const span = { stream, from: head.firstOffset, to: head.offset, clears: head.clears ?? 0 }
-    const { fields } = questionsAbout(name, activities)
-    return {
+    const data: Data = {
       collection: name,
       spans: [span],
-      statistics: await surveyStream(span, fields, entryReaderOf(this.session.store)),
+      statistics: { objects: span.to - span.from, fields: [], layout: null },
     }
+    const { fields } = questionsAbout(name, activities)
+    data.statistics.fields = await this.onKept(data, (read) => surveyFields(span, fields, read))
+    return data
   }
 
-  private async surveyKeys({ collection, spans, statistics }: Data): Promise<Statistics['keys']> {
+  private async surveyKeys(data: Data): Promise<Statistics['keys']> {
+    const { collection, spans, statistics } = data
     const keys = keysOf(collection, this.described.outline.activities)
     if (keys.length === 0) return undefined
-    if (spans) return surveyStoredKeys(keys, spans, entryReaderOf(this.session.store))
+    if (spans) return this.onKept(data, (read) => surveyStoredKeys(keys, spans, read))
     return this.thread.call('surveyKeys', collection, statistics)
+  }
+
+  /** Reads a stream again, from later on, whenever retention overtakes the reading. */
+  private async onKept<Result>(data: Data, work: (read: ReadEntries) => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await work(entryReaderOf(this.session.store))
+      } catch (error) {
+        const view = await this.session.view()
+        if (!narrowToKept(data, (stream) => headOf(view, stream))) throw error
+      }
+    }
   }
 }

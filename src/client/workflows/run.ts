@@ -33,10 +33,16 @@ export async function runWorkflow(
   const status = workflowStatusOf(view, run)
   const known = unpacked<Knowledge>(run.known)
   if (run.state === 'failed') {
-    const errors = status.tasks.flatMap(({ error }) => error ?? [])
+    const errors = [run.error ?? [], ...status.tasks.map(({ error }) => error ?? [])].flat()
     const blocked = status.tasks.filter(({ state, kind }) => state === 'blocked' && kind === 'activity')
     if (blocked.length > 0) errors.push(`These did not start: ${blocked.map(({ name }) => `"${name}"`).join(', ')}.`)
     throw new (known.refused.size > 0 ? UsageError : WatershedError)(errors.join('\n'))
+  }
+  for (const { name, emitted, objects } of status.tasks) {
+    if (emitted === 0 && objects! > 0)
+      options.onWarning?.(
+        `Activity "${name}" has emitted nothing. If it should have, check that it calls emit before its call ends: what it returns is not used.`,
+      )
   }
   if (run.state === 'done' && run.printed.length > 0) await print(session, submitted, known, options)
   const made = [...known.made.values()].filter(({ collection }) => !known.inputs.has(collection))
@@ -46,8 +52,10 @@ export async function runWorkflow(
 
 function runIn(view: View, { name, generation }: Submitted): WorkflowRun {
   const run = runOf(view, name)
-  if (run?.generation === generation) return run
-  throw new WatershedError(`The run of "${name}" was ${run ? 'replaced by another' : 'removed'} before it was done.`)
+  if (run?.generation === generation && run.state !== 'removed') return run
+  throw new WatershedError(
+    `The run of "${name}" was ${run && run.state !== 'removed' ? 'replaced by another' : 'removed'} before it was done.`,
+  )
 }
 
 /** Follows a run, and starts a host for it whenever none that is up would do. */

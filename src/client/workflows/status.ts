@@ -8,10 +8,14 @@ import { prospectsOf } from '../../workflow/run/next-tasks.js'
 import { type Knowledge, type Task, unpacked } from '../../workflow/run/task.js'
 import type { TaskStatus, WorkflowStatus } from './types.js'
 
-const UNPLANNED = { replicas: null, working: 0, objects: null, done: 0, nodeSeconds: 0 }
+const UNPLANNED = { replicas: null, working: 0, objects: null, done: 0, emitted: null, nodeSeconds: 0 }
 
 export function runOf({ catalog }: View, workflow: string): WorkflowRun | undefined {
   return catalog.workflows?.find(({ name }) => name === workflow)
+}
+
+export function shownRunsOf({ catalog }: View): WorkflowRun[] {
+  return catalog.workflows?.filter(({ state }) => state !== 'removed') ?? []
 }
 
 export function workflowStatusOf(view: View, run: WorkflowRun): WorkflowStatus {
@@ -23,7 +27,7 @@ export function workflowStatusOf(view: View, run: WorkflowRun): WorkflowStatus {
     const spec = present.find(({ task }) => task!.id === name)
     const blocked = tasks.some((task) => needs.includes(task.name) && ['failed', 'blocked'].includes(task.state))
     if (done) {
-      const { replicas, objects, workMs } = done
+      const { replicas, objects, emitted, workMs } = done
       tasks.push({
         name,
         kind,
@@ -32,6 +36,7 @@ export function workflowStatusOf(view: View, run: WorkflowRun): WorkflowStatus {
         working: 0,
         objects,
         done: objects,
+        emitted,
         nodeSeconds: workMs / 1000,
       })
     } else if (spec) tasks.push({ name, kind, ...standingOf(view, spec) })
@@ -41,7 +46,8 @@ export function workflowStatusOf(view: View, run: WorkflowRun): WorkflowStatus {
   const until = run.state === 'running' && view.hosts.length > 0 ? view.now : run.advancedAt
   return {
     name: run.name,
-    state: run.state,
+    state: run.state as WorkflowStatus['state'],
+    ...(run.error === undefined ? {} : { error: run.error }),
     nodes: run.cluster.nodes,
     startedAt: new Date(run.generation),
     makespanSeconds: (run.earlierMs + until - run.startedAt) / 1000,
@@ -54,7 +60,7 @@ function standingOf(view: View, spec: ModuleSpec): Omit<TaskStatus, 'name' | 'ki
   const runtime = runtimeOf(view, spec.name)!
   const { ranks, placement } = runtime
   const working = ranks.filter(
-    ({ host, progress }, rank) => host !== null && !progress.finished && !placement?.resting?.ranks.includes(rank),
+    ({ host, progress }, rank) => host !== null && !progress.finished && placement?.resting?.[rank] === undefined,
   ).length
   const isOver = ranks.length > 0 && ranks.every(({ progress }) => progress.finished)
   const going = working > 0 || isOver ? 'running' : 'waiting'
@@ -62,9 +68,12 @@ function standingOf(view: View, spec: ModuleSpec): Omit<TaskStatus, 'name' | 'ki
   const reason = state === 'waiting' ? waitingReasonOf(view.hosts, spec, runtime) : undefined
   return {
     state,
-    ...(spec.halted === undefined ? {} : { error: spec.halted }),
+    ...(spec.halted === undefined
+      ? {}
+      : { error: spec.halted.startsWith('Activity "') ? spec.halted : `"${spec.task!.id}" failed. ${spec.halted}` }),
     ...(reason === undefined ? {} : { reason }),
     replicas: spec.instances,
+    emitted: null,
     working,
     objects: unpacked<Task>(spec.task!.order).input.statistics.objects,
     done: sum(ranks, ({ progress }) => progress.fraction?.done),

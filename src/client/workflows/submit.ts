@@ -7,7 +7,7 @@ import { tasksOf, type WorkflowRun } from '../../model/workflow.js'
 import type { CatalogChange, View } from '../../store/store.js'
 import { runtimeOf } from '../../store/view.js'
 import { workStreamsOf } from '../../workflow/run/advance.js'
-import { type Knowledge, packed, unpacked } from '../../workflow/run/task.js'
+import { idOf, type Knowledge, knowing, packed, unpacked } from '../../workflow/run/task.js'
 import type { Session } from '../session.js'
 import type { Prepared } from './prepared.js'
 import { runOf } from './status.js'
@@ -33,10 +33,11 @@ export async function submit(
     throw new UsageError(`Workflow "${name}" makes no collection "${unknown}" to print.${way}`)
   }
   const earlier = runOf(prepared.view, name)
-  if (earlier && earlier.state !== 'done' && !options.fresh) {
+  if (earlier && isUnfinished(earlier) && !options.fresh) {
     const change = await changeSince(earlier, prepared)
     if (change === undefined) return resume(session, prepared, earlier, printed, spentMs)
     refuseIfAtWork(prepared.view, name)
+    refuseToAppendAgain(prepared.view, earlier, change)
     options.onWarning?.(`The unfinished run of "${name}" is dropped, and it starts again, since ${change}.`)
   }
   return startAfresh(session, prepared, printed, spentMs)
@@ -66,13 +67,21 @@ async function resume(
   await prepared.completeKeys(inputs)
   await session.change(async (view) => {
     const run = runOf(view, name)
-    if (run?.generation !== generation || run.state === 'done') return undefined
+    if (run?.generation !== generation || !isUnfinished(run)) return undefined
     const known = packed({ ...unpacked<Knowledge>(run.known), inputs, refused: new Map() })
     const earlierMs = run.earlierMs + run.advancedAt - run.startedAt + spentMs()
     const clock = isAtWork(view, name) ? {} : { earlierMs, startedAt: view.now, advancedAt: view.now }
     return {
       workflows: [
-        { ...run, ...clock, cluster, known, state: 'running', printed: [...new Set([...run.printed, ...printed])] },
+        {
+          ...run,
+          ...clock,
+          error: undefined,
+          cluster,
+          known,
+          state: 'running',
+          printed: [...new Set([...run.printed, ...printed])],
+        },
       ],
       modules: tasksOf(name, view.catalog.modules).map(({ halted: _halted, ...spec }) => ({ ...spec, paused: false })),
     }
@@ -103,7 +112,7 @@ async function startAfresh(
       cluster: prepared.cluster,
       machine: diskName(),
       state: 'running',
-      known: packed({ inputs, made: new Map(), done: new Map(), refused: new Map(), marks: marksIn(view) }),
+      known: packed(knowing(inputs, marksIn(view))),
       reads: [...inputs.values()].flatMap(({ spans = [] }) => spans.map(({ stream }) => stream)),
       startedAt: view.now,
       advancedAt: view.now,
@@ -128,5 +137,24 @@ function refuseIfAtWork(view: View, workflow: string): void {
   if (!isAtWork(view, workflow)) return
   throw new UsageError(
     `An earlier run of "${workflow}" is still at work. Wait for it, or drop it with "watershed workflow remove ${workflow}".`,
+  )
+}
+
+function isUnfinished({ state }: WorkflowRun): boolean {
+  return state !== 'done' && state !== 'removed'
+}
+
+function refuseToAppendAgain({ catalog }: View, { name, outline, known }: WorkflowRun, change: string): void {
+  const begun = [
+    ...unpacked<Knowledge>(known).done.keys(),
+    ...tasksOf(name, catalog.modules).map(({ task }) => task!.id),
+  ]
+  const added = outline.collections.find(
+    (each) => each.ifExists === 'append' && begun.includes(idOf('write', each.name)),
+  )
+  if (added === undefined) return
+  throw new UsageError(
+    `The unfinished run of "${name}" cannot go on, since ${change}. It may already have added its objects to "${added.place}", ` +
+      'and a new run would add them again. Take them out, or accept that, and give --fresh.',
   )
 }

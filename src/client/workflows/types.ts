@@ -46,10 +46,13 @@ export interface TaskStatus {
   objects: number | null
   /** The objects whose work is committed. */
   done: number
+  /** Once an activity with outputs is done. */
+  emitted: number | null
   nodeSeconds: number
 }
 
-export interface WorkflowStatus extends Pick<WorkflowRun, 'name' | 'state'> {
+export interface WorkflowStatus extends Pick<WorkflowRun, 'name' | 'error'> {
+  state: Exclude<WorkflowRun['state'], 'removed'>
   nodes: number
   startedAt: Date
   /** The time for which it has run, over all its starts. */

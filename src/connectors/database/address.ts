@@ -17,15 +17,19 @@ export class Address {
     given: unknown,
     product: string,
     schemes: readonly string[],
+    /** The option that gave it. */
+    readonly option = 'url',
   ) {
-    if (given === undefined || given === '') throw new UsageError(`${owner} needs the option "url". ${UNSET}`)
+    if (given === undefined || given === '') throw new UsageError(`${owner} needs the option "${option}". ${UNSET}`)
     const [, scheme = '', login = '', hosts = '', path = '', query = ''] = PARTS.exec(String(given)) ?? []
     if (!schemes.includes(scheme)) {
-      throw new UsageError(`${owner} has a "url" that does not start with ${schemes[0]}://. ${UNSET}`)
+      throw new UsageError(`${owner} has a "${option}" that does not start with ${schemes[0]}://. ${UNSET}`)
     }
     // A driver would take the parts of such a password for a host or a database, and name them in its errors.
     if (!HOSTS.test(hosts) || /[@#]/.test(path) || /^[^=]*@/.test(query)) {
-      throw new UsageError(`${owner} has a malformed "url". Percent-encode any of "/?#@:" in its user and password.`)
+      throw new UsageError(
+        `${owner} has a malformed "${option}". Percent-encode any of "/?#@:" in its user and password.`,
+      )
     }
     const inQuery = query.split('&').filter((parameter) => SECRET_PARAMETER.test(parameter.split('=')[0]!))
     const secrets = [/:(.*)/s.exec(login)?.[1], ...inQuery.map((parameter) => /=(.*)/s.exec(parameter)?.[1])]

@@ -34,8 +34,8 @@ const PASSING_LABELS = [
 
 export const ONE_MEMBER = 'Start mongod with --replSet and run rs.initiate(): one member is enough.'
 
-export function addressOf(owner: string, url: unknown): Address {
-  return new Address(owner, url, 'MongoDB', ['mongodb', 'mongodb+srv'])
+export function addressOf(owner: string, url: unknown, option?: string): Address {
+  return new Address(owner, url, 'MongoDB', ['mongodb', 'mongodb+srv'], option)
 }
 
 export function codeOf(error: unknown): number | undefined {
@@ -63,7 +63,7 @@ export interface Connection {
 }
 
 export async function connect(
-  { owner, url }: Address,
+  { owner, url, option }: Address,
   options: CollectionOptions,
   args: Args,
   defaults: MongoClientOptions = {},
@@ -75,7 +75,7 @@ export async function connect(
   }
   // The driver would take the one called "test".
   if (!database && !/:\/\/[^/]*\/[^?]/.test(url)) {
-    throw new UsageError(`${owner} names no database. Put it in the path of "url", or give "database".`)
+    throw new UsageError(`${owner} names no database. Put it in the path of "${option}", or give "database".`)
   }
   const unset = Object.entries({ ...DEFAULTS, ...defaults }).filter(
     ([name]) => !new RegExp(`[?&]${name}=`, 'i').test(url),

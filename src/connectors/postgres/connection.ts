@@ -15,8 +15,8 @@ const LOST = /connection (?:terminated|error)|timeout|not queryable|socket disco
 export const quoted: (name: string) => string = pg.escapeIdentifier
 export const literal: (text: string) => string = pg.escapeLiteral
 
-export function addressOf(owner: string, url: unknown): Address {
-  return new Address(owner, url, 'PostgreSQL', ['postgres', 'postgresql'])
+export function addressOf(owner: string, url: unknown, option?: string): Address {
+  return new Address(owner, url, 'PostgreSQL', ['postgres', 'postgresql'], option)
 }
 
 /** The SQLSTATE, if the error is the server's. */

@@ -1,3 +1,4 @@
+import { Unreachable } from '../../model/errors.js'
 import { tasksOf, type WorkflowRun } from '../../model/workflow.js'
 import { decodeValue } from '../../records/value.js'
 import type { Store, View } from '../../store/store.js'
@@ -7,9 +8,25 @@ import type { Checkpoint } from '../../workflow/run/task.js'
 
 /** Moves on the first run that can. True if there was one, and the view is out of date. */
 export async function conduct(store: Store, view: View): Promise<boolean> {
-  for (const run of view.catalog.workflows ?? [])
-    if (run.state === 'running' && (await moveOn(store, view, run))) return true
+  for (const run of view.catalog.workflows ?? []) {
+    if (run.state !== 'running') continue
+    if (await moveOn(store, view, run).catch((error) => fail(store, view, run, error))) return true
+  }
   return false
+}
+
+/** A run that cannot be moved on must not keep the manager from its modules. */
+async function fail(store: Store, { catalog, now }: View, run: WorkflowRun, error: Error): Promise<boolean> {
+  if (error instanceof Unreachable) throw error
+  const failed: WorkflowRun = {
+    ...run,
+    state: 'failed',
+    error: `The run cannot go on. ${error.message}`,
+    advancedAt: now,
+  }
+  const modules = tasksOf(run.name, catalog.modules).map((spec) => ({ ...spec, paused: true }))
+  await store.changeCatalog({ version: catalog.version, workflows: [failed], modules })
+  return true
 }
 
 async function moveOn(store: Store, view: View, run: WorkflowRun): Promise<boolean> {

@@ -6,7 +6,16 @@ import { prefixOf, tasksOf, type WorkflowRun } from '../../model/workflow.js'
 import { learn } from './learn.js'
 import { prospectsOf } from './next-tasks.js'
 import { mustEmpty, type StreamMark } from './stream-output.js'
-import { type Checkpoint, type Knowledge, packed, type Task, unpacked, type WriteTask, workStreamOf } from './task.js'
+import {
+  type Checkpoint,
+  type Knowledge,
+  narrowToKept,
+  packed,
+  type Task,
+  unpacked,
+  type WriteTask,
+  workStreamOf,
+} from './task.js'
 
 export interface Standing {
   now: number
@@ -32,6 +41,9 @@ export function advance(run: WorkflowRun, standing: Standing): Move {
   const known = unpacked<Knowledge>(run.known)
   const present = tasksOf(run.name, standing.catalog.modules)
   const move: Move = { workflows: [], modules: [], remove: [], clear: [], drop: [] }
+  // Retention has left the inputs alone only since the run was stored.
+  if (present.length + known.done.size === 0)
+    for (const input of known.inputs.values()) narrowToKept(input, standing.headOf)
   for (const { name, task } of present) {
     const checkpoints = standing.finished.get(task!.id)
     if (checkpoints === undefined) continue
@@ -79,14 +91,15 @@ function emptiedFor(run: WorkflowRun, { input }: WriteTask, known: Knowledge, { 
 function specOf(run: WorkflowRun, id: string, task: Task): ModuleSpec {
   const { name: workflow, code, file, directory, args, generation, outline } = run
   const works = task.kind === 'activity' || task.kind === 'load'
+  const { kind, place, ifExists } = outline.collections.find(({ name }) => name === task.input.collection)!
   const instances = works ? task.shares.length : 1
   const outputs = works
     ? task.activity.outputs.flatMap((output) => task.shares.map((_, rank) => workStreamOf(workflow, output, rank)))
-    : task.kind === 'write' && task.stream !== undefined
+    : // A producer would end the stream when it finished, and one that is added to may be live.
+      task.kind === 'write' && task.stream !== undefined && ifExists !== 'append'
       ? [task.stream]
       : []
   const outside = task.kind === 'write' || task.input.spans === undefined
-  const { kind, place } = outline.collections.find(({ name }) => name === task.input.collection)!
   return {
     name: prefixOf(workflow) + id,
     kind: 'source',

@@ -6,7 +6,9 @@ import { type ActivityTask, type Checkpoint, type Data, type Knowledge, type Tas
 export function learn(known: Knowledge, workflow: string, id: string, task: Task, checkpoints: Checkpoint[]): void {
   const { collection, statistics } = task.input
   const workMs = sum(checkpoints, (each) => each.workMs)
-  known.done.set(id, { replicas: checkpoints.length, objects: statistics.objects, workMs })
+  const emits = task.kind === 'activity' && task.activity.outputs.length > 0
+  const emitted = emits ? sum(checkpoints, ({ written }) => sum(written)) : null
+  known.done.set(id, { replicas: checkpoints.length, objects: statistics.objects, emitted, workMs })
   const { keys, mark } = checkpoints[0]!
   if (task.kind === 'survey') known.made.set(collection, { ...task.input, statistics: { ...statistics, keys } })
   else if (task.kind !== 'write') {

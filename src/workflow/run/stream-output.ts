@@ -24,14 +24,12 @@ export function mustEmpty(
   const option = (value: string): string =>
     `collections: { ${JSON.stringify(name)}: { stream: '${stream}', ifExists: '${value}' } }`
   const spec = streams.find((each) => each.name === stream)
-  if (spec?.hasSchema || spec?.time) {
-    refuse(`has ${spec.hasSchema ? 'a schema' : 'event time'}`, 'Write another stream, and let a module copy it.')
-  }
-  if (ifExists === 'append') return false
+  const copying = 'Write another stream, and let a module copy it.'
+  if (spec?.hasSchema || spec?.time) refuse(`has ${spec.hasSchema ? 'a schema' : 'event time'}`, copying)
   const rival = modules.find(({ task, outputs }) => task?.workflow !== workflow && outputs.includes(stream))
+  if (rival) refuse(`"${rival.name}" writes too`, copying)
+  if (ifExists === 'append') return false
   const isOwn = mark?.stream === stream && mark.offset === head.offset && mark.clears === (head.clears ?? 0)
-  if (rival)
-    refuse(`"${rival.name}" writes too`, `Give the output another name, or add to it with ${option('append')}.`)
   if (head.offset === 0) return false
   if (!isOwn && ifExists !== 'replace') {
     refuse(

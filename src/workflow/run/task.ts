@@ -1,5 +1,6 @@
 // The pieces of work that a run is made of, and what it learns from them. Part of the stored format.
 import type { Distribution, KeyStatistics, Ordering, Statistics } from '../../model/collection.js'
+import type { Head } from '../../model/log.js'
 import type { ActivityOutline, Span } from '../../model/workflow.js'
 import { decodeValue, encodeValue } from '../../records/value.js'
 import type { Share } from '../plan/shares.js'
@@ -65,14 +66,28 @@ export interface Knowledge {
   /** What has been made, and the copies of inputs that have been loaded. */
   made: Map<string, Data>
   /** By the ids of tasks. */
-  done: Map<string, { replicas: number; objects: number; workMs: number }>
+  done: Map<string, { replicas: number; objects: number; emitted: number | null; workMs: number }>
   refused: Map<string, string>
   /** By collection: what shows an output to be this workflow's own. They pass from run to run. */
   marks: Map<string, unknown>
 }
 
+/** What a run knows at its start. */
+export function knowing(inputs: Knowledge['inputs'], marks: Knowledge['marks']): Knowledge {
+  return { inputs, made: new Map(), done: new Map(), refused: new Map(), marks }
+}
+
 export function dataIn({ inputs, made }: Knowledge, collection: string): Data {
   return made.get(collection) ?? inputs.get(collection)!
+}
+
+/** Leaves out of an input stream what retention has deleted since its survey. True if there was any. */
+export function narrowToKept({ spans: [span] = [], statistics }: Data, headOf: (stream: string) => Head): boolean {
+  const from = span && Math.min(span.to, headOf(span.stream).firstOffset)
+  if (span === undefined || from! <= span.from) return false
+  span.from = from!
+  statistics.objects = span.to - span.from
+  return true
 }
 
 /** No activity's name holds a space. */

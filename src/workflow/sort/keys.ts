@@ -5,50 +5,43 @@ import { type AnyRecord, isPlainObject } from '../../records/record.js'
 
 /** Takes some fields of objects as a key, and orders them by it. */
 export class Keying {
-  private readonly readers: ((object: AnyRecord) => unknown)[]
-  private readonly signs: number[]
-
-  constructor(readonly order: readonly Ordering[]) {
-    this.readers = order.map(({ field }) => readerOf(field))
-    this.signs = order.map(({ descending }) => (descending ? -1 : 1))
-  }
-
-  keyOf(object: AnyRecord): unknown[] {
-    return this.readers.map((read) => read(object))
-  }
-
+  readonly keyOf: (object: AnyRecord) => unknown[]
   /** Equal for equal keys, and cheaper than the key where that has one field. */
-  idOf(object: AnyRecord): KeyId {
-    return idOf(this.readers.length === 1 ? this.readers[0]!(object) : this.keyOf(object))
-  }
+  readonly idOf: (object: AnyRecord) => KeyId
+  readonly compareKeys: (a: readonly unknown[], b: readonly unknown[]) => number
+  readonly compareObjects: (a: AnyRecord, b: AnyRecord) => number
 
-  readonly compareKeys = (a: readonly unknown[], b: readonly unknown[]): number => {
-    for (let index = 0; index < this.signs.length; index++) {
-      const order = compare(a[index], b[index])
-      if (order !== 0) return order * this.signs[index]!
+  // A sort spends most of its time here, and code for just these fields is twice as quick as a loop over them.
+  constructor(readonly order: readonly Ordering[]) {
+    const compiled = <Made>(source: string): Made =>
+      new Function('canonical', 'compare', 'idOf', `return ${source}`)(canonical, compare, (key: unknown) =>
+        idOf(withExactDigits(key)),
+      )
+    const values = order.map(({ field }) => fieldOf('a', field))
+    const comparing = (part: (of: string, index: number) => string): string => {
+      const steps = order.map(
+        ({ descending }, at) => `compare(${part(descending ? 'b' : 'a', at)}, ${part(descending ? 'a' : 'b', at)})`,
+      )
+      return `(a, b) => ${steps.join(' || ') || 0}`
     }
-    return 0
+    this.keyOf = compiled(`(a) => [${values}]`)
+    this.idOf = compiled(`(a) => idOf(${values.length > 1 ? `[${values}]` : (values[0] ?? null)})`)
+    this.compareKeys = compiled(comparing((of, index) => `${of}[${index}]`))
+    this.compareObjects = compiled(comparing((of, index) => fieldOf(of, order[index]!.field)))
   }
+}
 
-  readonly compareObjects = (a: AnyRecord, b: AnyRecord): number => {
-    for (let index = 0; index < this.signs.length; index++) {
-      const read = this.readers[index]!
-      const order = compare(read(a), read(b))
-      if (order !== 0) return order * this.signs[index]!
-    }
-    return 0
-  }
+/** Names enter the code only as JSON strings. */
+function fieldOf(object: string, field: string): string {
+  const name = JSON.stringify(field)
+  const value = `canonical(${object}[${name}])`
+  return field in Object.prototype ? `(Object.hasOwn(${object}, ${name}) ? ${value} : null)` : value
 }
 
 function compare(a: unknown, b: unknown): number {
   if (a === b) return 0
   // The difference is NaN, which counts as false, if either is.
   return (typeof a === 'number' && typeof b === 'number' && a - b) || compareValues(a, b)
-}
-
-function readerOf(field: string): (object: AnyRecord) => unknown {
-  if (field in Object.prototype) return (object) => (Object.hasOwn(object, field) ? canonical(object[field]) : null)
-  return (object) => canonical(object[field])
 }
 
 /** One form for values that are equal as keys, so that they are also equal in order. */
@@ -58,4 +51,13 @@ function canonical(value: unknown): unknown {
   if (!isPlainObject(value)) return value
   const names = Object.keys(value).sort()
   return Object.fromEntries(names.map((name) => [name, canonical(value[name])]))
+}
+
+/** A bigint and a number of the same value are one key, but past 2^53 they are spelt differently. */
+function withExactDigits(value: unknown): unknown {
+  if (typeof value === 'number') return Number.isInteger(value) && !Number.isSafeInteger(value) ? BigInt(value) : value
+  if (typeof value !== 'object') return value
+  if (Array.isArray(value)) return value.map(withExactDigits)
+  if (!isPlainObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, withExactDigits(part)]))
 }

@@ -25,7 +25,7 @@ export class Sorter {
   ) {}
 
   add(object: AnyRecord): void {
-    const id = this.grouping.order.length === 0 ? null : this.grouping.idOf(object)
+    const id = this.grouping.idOf(object)
     const group = this.held.get(id)
     if (group) group.push(object)
     else this.held.set(id, [object])

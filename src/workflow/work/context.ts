@@ -8,6 +8,7 @@ import type { ActivityTask } from '../run/task.js'
 import { Input } from './input.js'
 import type { TaskLine } from './line.js'
 import type { Output } from './output.js'
+import { trapOf } from './selected.js'
 
 export interface Workshop {
   setting: Setting
@@ -39,6 +40,8 @@ export async function contextOf(
     const way = outputs.length === 0 ? 'has no "output". Give it one' : 'has several outputs. Use emitTo(name, object)'
     throw new Error(`${owner} calls emit, but ${way}.`)
   }
+  const unused = (name: string): string =>
+    `${owner} uses ${JSON.stringify(name)}, which is not in its "uses".${didYouMean(name, activity.uses) || ' Add it there.'}`
   return {
     emit: outputs.length === 1 ? (object) => write(outputs[0]!, object) : refuseEmit,
     emitTo(collection, object) {
@@ -47,7 +50,7 @@ export async function contextOf(
       const way = didYouMean(String(collection), activity.outputs) || ` It has ${listed(activity.outputs) || 'none'}.`
       throw new Error(`${owner} emits to "${collection}", which is not its output.${way}`)
     },
-    uses: Object.fromEntries(used),
+    uses: Object.setPrototypeOf(Object.fromEntries(used), trapOf(unused)),
     args: setting.args,
     log: setting.log,
     signal: line.signal,

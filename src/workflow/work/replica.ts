@@ -63,6 +63,8 @@ export class Replica {
   private async each(arrangement: Arrangement, piece: Piece): Promise<void> {
     const { checkpoint, context, functions, select } = this
     const { line } = this.workshop
+    // A second reading may differ, so it could not go on from the middle.
+    const commits = !this.task.input.statistics.unsteady
     for await (const { objects, placeAfter } of arrangement.objects(piece, { ...checkpoint })) {
       let index = 0
       for (const object of objects) {
@@ -76,7 +78,7 @@ export class Replica {
         this.calling = false
         checkpoint.passed++
         checkpoint.done++
-        if (line.isDue()) {
+        if (commits && line.isDue()) {
           checkpoint.after = placeAfter?.(index)
           await this.commit()
         }
@@ -105,6 +107,7 @@ export class Replica {
     const key = Object.fromEntries(groupBy.map((field, index) => [field, values[index]]))
     let current: AnyRecord | undefined
     const objects = {
+      length: count,
       *[Symbol.iterator](): Generator<AnyRecord> {
         for (const object of walk()) {
           line.heed()

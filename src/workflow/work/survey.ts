@@ -16,13 +16,13 @@ export function noteFields(fields: Set<string>, batch: Batch, asked: readonly st
 }
 
 /** It reads only until it has met every field. */
-export async function surveyStream(span: Span, asked: readonly string[], read: ReadEntries): Promise<Statistics> {
+export async function surveyFields(span: Span, asked: readonly string[], read: ReadEntries): Promise<string[]> {
   const fields = new Set<string>()
   for await (const { batch } of rowsIn([span], read)) {
     noteFields(fields, batch, asked)
     if (asked.every((name) => fields.has(name))) break
   }
-  return { objects: span.to - span.from, fields: [...fields], layout: null }
+  return [...fields]
 }
 
 async function surveyKeys(

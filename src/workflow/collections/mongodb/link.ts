@@ -3,7 +3,6 @@ import type { Address } from '../../../connectors/database/address.js'
 import { Patience } from '../../../connectors/database/patience.js'
 import { addressOf, type Connection, connect, passes } from '../../../connectors/mongodb/connection.js'
 import type { MongodbCollection } from '../../../define/collection.js'
-import { UsageError } from '../../../model/errors.js'
 import type { Surroundings } from '../contract.js'
 
 /** A sort or an index may take hours. The driver's heartbeats still notice a server that has gone. */
@@ -13,13 +12,6 @@ const HOSTS = /^(mongodb:\/\/(?:[^/?#]*@)?)([^/?#]*)/
 /** Undefined for a view, and for a collection that is not there. */
 export function uuidOf(info: CollectionInfo | undefined): string | undefined {
   return info?.info?.uuid?.toString('hex')
-}
-
-/** A connector calls its URL "url". */
-function withOurOption(error: unknown): unknown {
-  return error instanceof UsageError
-    ? new UsageError(error.message.replace(/(?<!^Collection )"url"/, '"mongodb"'))
-    : error
 }
 
 /** The way to a collection's server. It connects when first used, and waits out the faults that pass. */
@@ -33,11 +25,7 @@ export class Link {
     readonly definition: MongodbCollection,
     readonly surroundings: Surroundings,
   ) {
-    try {
-      this.address = addressOf(surroundings.owner, definition.mongodb)
-    } catch (error) {
-      throw withOurOption(error)
-    }
+    this.address = addressOf(surroundings.owner, definition.mongodb, 'mongodb')
     surroundings.signal.addEventListener('abort', this.stop)
   }
 
@@ -62,7 +50,7 @@ export class Link {
     if (this.closed) throw new Error('It was closed')
     this.opening ??= this.open().catch((error) => {
       this.opening = undefined
-      throw withOurOption(error)
+      throw error
     })
     return this.opening
   }

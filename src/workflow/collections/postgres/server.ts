@@ -3,20 +3,10 @@ import { Patience } from '../../../connectors/database/patience.js'
 import { addressOf, Connection, IDLE_MS_MAX, passes } from '../../../connectors/postgres/connection.js'
 import { TEXT_FORMS } from '../../../connectors/postgres/decode.js'
 import type { PostgresCollection } from '../../../define/collection.js'
-import { UsageError } from '../../../model/errors.js'
 import type { Surroundings } from '../contract.js'
 
 /** Plans are steered by turning methods off, which makes them look dear enough to compile. */
 export const SETTINGS = `${TEXT_FORMS}; SET LOCAL jit = off`
-
-function addressOfCollection(owner: string, { postgres }: PostgresCollection): Address {
-  try {
-    return addressOf(owner, postgres)
-  } catch (error) {
-    // A connector has its URL in another option.
-    throw new UsageError(owner + (error as Error).message.slice(owner.length).replace('"url"', '"postgres"'))
-  }
-}
 
 /** The server of one collection. Each job has a connection of its own, so that jobs can run side by side. */
 export class Server {
@@ -25,7 +15,7 @@ export class Server {
   readonly surroundings: Surroundings
 
   constructor(collection: PostgresCollection, surroundings: Surroundings) {
-    this.address = addressOfCollection(surroundings.owner, collection)
+    this.address = addressOf(surroundings.owner, collection.postgres, 'postgres')
     this.surroundings = { ...surroundings, signal: AbortSignal.any([surroundings.signal, this.closing.signal]) }
   }
 
