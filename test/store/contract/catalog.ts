@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest'
 import type { Fence } from '../../../dist/model/step.js'
+import type { WorkflowRun } from '../../../dist/model/workflow.js'
 import type { Store } from '../../../dist/store/store.js'
 import { change, claim, commit, contentsOf, headOf, runtimeOf, start, stateOf, statusesOf, write } from './actions.js'
 import type { Fresh } from './contract.js'
-import { bytes, inputSpec, moduleSpec, progress, records, step } from './samples.js'
+import { bytes, inputSpec, moduleSpec, progress, records, step, textOf } from './samples.js'
 
 const UNPLACED = {
   terminated: false,
@@ -30,6 +31,16 @@ async function runToEnd(store: Store): Promise<Fence> {
     }),
   )
   return fence
+}
+
+function workflowRun(name: string, fields: Partial<WorkflowRun> = {}): WorkflowRun {
+  return {
+    ...{ name, code: 'bundle', file: `${name}.ts`, directory: '.', args: '{}', generation: 1, machine: 'here' },
+    ...{ state: 'running', known: '', reads: [], printed: [], startedAt: 1, advancedAt: 2, earlierMs: 0.5 },
+    outline: { name, activities: [], collections: [], demands: [], env: [] },
+    cluster: { nodes: 2, manyMachines: false },
+    ...fields,
+  }
 }
 
 export function catalogContract(fresh: Fresh): void {
@@ -197,9 +208,36 @@ export function catalogContract(fresh: Fresh): void {
     expect([await store.read('out', 0, 1, 0), await store.read('out', 0, 1, 1)]).toMatchObject([[], [{ seq: 0 }]])
   })
 
+  test('a dropped stream goes with its producer, and one of the same name starts from nothing', async () => {
+    const { store } = await fresh()
+    await commit(store, step(await start(store, 'a'), 1, { appends: [records('x')] }))
+    await write(store, 'other', ['kept'])
+    await write(store, 'out', ['y'], 'key')
+    await change(store, { remove: ['a'], drop: ['out', 'a.dead'] })
+    expect((await store.view()).heads.map(({ stream }) => stream)).toEqual(['other'])
+    expect(await write(store, 'out', ['z'], 'key')).toEqual({ offset: 0, count: 1, repeated: false })
+    expect([await contentsOf(store), await contentsOf(store, 'other')]).toEqual([['z'], ['kept']])
+
+    await change(store, { drop: ['out'], modules: [moduleSpec('b')] })
+    expect(await headOf(store)).toMatchObject({ offset: 0, bytes: 0, producers: [{ module: 'b' }] })
+  })
+
+  test("workflows' runs are added, replaced and forgotten, and keep their code until then", async () => {
+    const { store } = await fresh()
+    await change(store, { workflows: [workflowRun('b'), workflowRun('a')], code: { bundle: bytes('code') } })
+    await change(store, { workflows: [workflowRun('b', { state: 'done' })] })
+    expect((await store.view()).catalog.workflows).toEqual([workflowRun('a'), workflowRun('b', { state: 'done' })])
+    await change(store, { forget: ['a'] })
+    expect((await store.view()).catalog.workflows).toMatchObject([{ name: 'b' }])
+    expect(textOf((await store.code('bundle'))!)).toBe('code')
+    await change(store, { forget: ['b'] })
+    expect((await store.view()).catalog).toStrictEqual({ version: 4, modules: [], streams: [] })
+    expect(await store.code('bundle')).toBeUndefined()
+  })
+
   test('names that the catalog does not hold are passed over', async () => {
     const { store } = await fresh()
-    await change(store, { remove: ['a'], reset: ['b'], revive: ['c'], clear: ['d'] })
+    await change(store, { remove: ['a'], reset: ['b'], revive: ['c'], clear: ['d'], drop: ['e'], forget: ['f'] })
     expect(await store.view()).toMatchObject({ heads: [], modules: [] })
   })
 }
