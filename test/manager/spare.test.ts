@@ -82,17 +82,19 @@ describe('replicas', () => {
   })
 
   test('rest when their room goes, and go on before any other starts', () => {
-    const resting = on(['a', 'a'], { ranks: [1], since: NOW })
+    const resting = on(['a', 'a'], { 1: NOW })
     expect(placed([task('t', on(['a', 'a']))], { a: 1 })).toEqual({ t: resting })
     expect(placed([task('t', resting)], { a: 1 })).toEqual({})
     expect(placed([task('u', 1), task('t', resting)], { a: 2 })).toEqual({ t: on(['a', 'a']) })
   })
 
   test('move after 30 s of rest, or at once if their host has gone', () => {
-    const rested = (ms: number) => [task('t', on(['a'], { ranks: [0], since: NOW - ms }))]
+    const rested = (ms: number) => [task('t', on(['a'], { 0: NOW - ms }))]
     expect(placed(rested(29_000), { a: 0, b: 1 })).toEqual({})
     expect(placed(rested(31_000), { a: 0, b: 0 })).toEqual({})
     expect(placed(rested(31_000), { a: 0, b: 1 })).toEqual({ t: on(['b']) })
+    const first = { 1: NOW - 31_000 }
+    expect(placed([task('t', on(['a', 'a'], first))], { a: 0 })).toEqual({ t: on(['a', 'a'], { ...first, 0: NOW }) })
     expect(placed(rested(0), { b: 1 })).toEqual({ t: on(['b']) })
   })
 

@@ -76,7 +76,7 @@ test('a run ends with its makespan, node-seconds and cost, and can be listed and
   expect(nodeSeconds).toBeGreaterThan(0.19)
   expect(nodeSeconds).toBeLessThan(2 * makespanSeconds)
   expect(cost).toBeCloseTo(nodeSeconds / 2, 9)
-  expect(stderr).toContain('total: 4 objects, 2 replicas')
+  expect(stderr).toContain('total: 4 objects in, 2 out, 2 replicas')
   expect(stderr).toContain(
     `makespan ${makespanSeconds.toFixed(2)} s on 2 nodes, ${nodeSeconds.toFixed(2)} node-seconds, cost `,
   )

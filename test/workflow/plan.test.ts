@@ -197,17 +197,19 @@ describe('an output stream', () => {
       expect(refusalOf(() => empties('fail', mark))).toMatch(/"out", which holds records that it did not write/)
   })
 
-  test('can only be appended to while another reads or writes it', () => {
+  test('can only be appended to while another reads it', () => {
     const rival = { name: 'rival', state: 'running', reads: ['out'] } as WorkflowRun
-    const modules = [spec('rival', ['out']), spec('rival', [], ['out'])]
-    for (const catalog of [...modules.map((module) => ({ modules: [module] })), { workflows: [rival] }]) {
+    for (const catalog of [{ modules: [spec('rival', ['out'])] }, { workflows: [rival] }]) {
       expect(refusalOf(() => empties('replace', own, catalog))).toMatch(/"rival".*'append'/)
       expect(empties('append', own, catalog)).toBe(false)
     }
     expect(empties('fail', own, { workflows: [{ ...rival, state: 'done' }] })).toBe(true)
   })
 
-  test('may have neither a schema nor event time', () => {
+  test('may have no other writer, schema or event time', () => {
+    expect(refusalOf(() => empties('append', own, { modules: [spec('rival', [], ['out'])] }))).toContain(
+      '"rival" writes too',
+    )
     for (const [fields, fact] of [
       [{ hasSchema: true }, 'a schema'],
       [{ time: {} }, 'event time'],

@@ -11,7 +11,7 @@ import { selecting } from '../../dist/workflow/work/selected.js'
 import { range } from '../engine/kit.js'
 import { by, keyOf, plainSort } from './kit.js'
 
-const FIELDS = ['a', 'b', 'constructor', '__proto__']
+const FIELDS = ['a', 'b"]\n`', 'constructor', '__proto__']
 // biome-ignore format: one list
 const VALUES = [
   null, Number.NaN, 0, -0, 1, 1n, 1.5, -1, 2 ** 53, 2n ** 53n, 2n ** 53n + 1n, Infinity, -Infinity, '', '1', 'null', 'a', '\uffff', '😀',
@@ -51,6 +51,12 @@ test('a sorter gives what a plain stable sort does, however often it spills', ()
     }),
     { seed: 6, numRuns: 200 },
   )
+})
+
+test('a bigint and a number are one key just when they are equal', () => {
+  const keying = new Keying(by('k', 'other'))
+  const [number, equal, speltAlike] = [2 ** 60, 2n ** 60n, BigInt(String(2 ** 60))].map((k) => keying.idOf({ k }))
+  expect([number === equal, number === speltAlike]).toEqual([true, false])
 })
 
 describe('a tally', () => {
