@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { MongoClient } from 'mongodb'
 import pg from 'pg'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
@@ -8,7 +9,7 @@ import { type MongoServer, startMongo } from '../servers/mongodb.js'
 import { type PostgresServer, startPostgres } from '../servers/postgres.js'
 import { describeWith } from '../servers/programs.js'
 import { example, RESULTS, resultsOfSample } from './cluster-trace.js'
-import { by, flow, heldIn, plainGroups, plainSort, printing } from './kit.js'
+import { by, flow, heldIn, plainGroups, plainSort, printing, taskOf } from './kit.js'
 
 /** No database orders `tags` as the engine does. */
 const ROWS: LooseRecord[] = range(1200).map((n) => ({
@@ -72,6 +73,23 @@ describeWith('postgresql', 'PostgreSQL', () => {
   afterAll(async () => {
     await client?.end()
     await server?.stop()
+  })
+
+  test('a view, which cannot be read on from the middle, is loaded in one commit', async ({ lab, ws }) => {
+    await client.query('CREATE VIEW wide AS SELECT n, repeat(md5(n::text), 8) AS text FROM generate_series(1, 20000) n')
+    const file = flow(
+      lab,
+      `collections: { wide: { postgres: '${server.url}', table: 'wide' } },
+      activities: { count: { input: 'wide', output: 'out', all: (rows, { emit }) => emit({ n: rows.length }) } }`,
+    )
+    const running = ws.runWorkflow(file, { nodes: 1 })
+    const loaded = new Set<number>()
+    while (!loaded.has(20_000)) {
+      await Promise.race([running, sleep(2)])
+      loaded.add((await taskOf(ws, 'load wide'))?.done ?? 0)
+    }
+    await running
+    expect([[...loaded], await lab.column('out')]).toEqual([[0, 20_000], [20_000]])
   })
 
   test('as input, output and store, it gives what a plain loop does, and gets the indexes', async ({ lab }) => {

@@ -1,9 +1,10 @@
 // Puts a run in the catalog, where the manager finds it.
+import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { diskName } from '../../host/machine.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
 import { hostsOf } from '../../model/placement.js'
-import { tasksOf, type WorkflowRun } from '../../model/workflow.js'
+import { type CollectionOutline, tasksOf, type WorkflowRun } from '../../model/workflow.js'
 import type { CatalogChange, View } from '../../store/store.js'
 import { runtimeOf } from '../../store/view.js'
 import { workStreamsOf } from '../../workflow/run/advance.js'
@@ -47,9 +48,10 @@ async function changeSince(earlier: WorkflowRun, prepared: Prepared): Promise<st
   const { code, args, directory, outline } = prepared.described
   if (code !== earlier.code || !isDeepStrictEqual(outline, earlier.outline)) return 'its code has changed'
   if (args !== earlier.args) return 'its arguments have changed'
-  const hasFiles = outline.collections.some(({ kind }) => kind === 'file')
-  if (hasFiles && (directory !== earlier.directory || diskName() !== earlier.machine))
-    return 'it is run from another folder'
+  const files = outline.collections.filter(({ kind }) => kind === 'file')
+  const isMoved = ({ place }: CollectionOutline): boolean =>
+    diskName() !== earlier.machine || resolve(directory, place) !== resolve(earlier.directory, place)
+  if (files.some(isMoved)) return 'its files are now looked for in another place'
   const changed = await prepared.changedAmong(unpacked<Knowledge>(earlier.known).inputs)
   return changed && `"${changed}" has changed`
 }
