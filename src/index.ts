@@ -2,6 +2,7 @@ import type { Watershed } from './client/api.js'
 import type { OpenOptions, RestoreOptions, RestoreResult } from './client/types.js'
 
 export type { Watershed } from './client/api.js'
+export type { Handler } from './client/face.js'
 export type { TraceStep } from './client/trace.js'
 export type * from './client/types.js'
 export type * from './client/workflows/types.js'
@@ -73,8 +74,7 @@ export type { WriteResult } from './store/store.js'
 /** Opens a store, and makes it if it is not there. */
 export async function openWatershed(options?: OpenOptions): Promise<Watershed> {
   // Every worker imports this file, and none needs the host or the store.
-  const client = await import('./client/open.js')
-  return client.openWatershed(options)
+  return (await import('./http/open.js')).openWatershed(options)
 }
 
 /** Makes a store from a file that `backup` wrote. */

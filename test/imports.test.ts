@@ -21,7 +21,7 @@ const ALLOWED: Record<string, string[]> = {
   workflow: [...LANGUAGE, 'connectors'],
   host: PARTS,
   client: [...PARTS, 'host'],
-  cli: LIBRARY,
+  cli: [...LIBRARY, 'http'],
   http: LIBRARY,
   testing: LIBRARY,
   'index.ts': [...LIBRARY, 'cli', 'http', 'testing'],

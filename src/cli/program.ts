@@ -18,6 +18,7 @@ import { registerState } from './commands/state.js'
 import { registerStatus } from './commands/status.js'
 import { registerStop } from './commands/stop.js'
 import { registerStreams } from './commands/streams.js'
+import { registerToken } from './commands/token.js'
 import { registerTrace } from './commands/trace.js'
 import { registerWait } from './commands/wait.js'
 import { registerWorkflow } from './commands/workflow.js'
@@ -41,6 +42,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Records:': [registerWrite, registerRead],
   'Batch work:': [registerWorkflow],
   'Try:': [registerSimulate],
+  'Access:': [registerToken],
   'Copies:': [registerBackup, registerRestore],
 }
 

@@ -31,7 +31,7 @@ export function temporaryStore(): string {
 }
 
 export async function withStore<Result>(options: OpenOptions, work: Work<Result>): Promise<Result> {
-  const { openWatershed } = await import('../client/open.js')
+  const { openWatershed } = await import('../http/open.js')
   const watershed = await openWatershed(options)
   try {
     return await work(watershed)

@@ -1,6 +1,7 @@
 import type { RecordOf, StreamRef, WrittenTo } from '../define/types.js'
 import type { LooseRecord } from '../records/record.js'
 import type { WriteResult } from '../store/store.js'
+import type { Handler } from './face.js'
 import type { TraceStep } from './trace.js'
 import type * as types from './types.js'
 import type * as workflows from './workflows/types.js'
@@ -60,7 +61,15 @@ export interface Watershed {
   /** Copies the store, as it is at one moment, to a file for `restoreWatershed`. Hosts and writers go on meanwhile. */
   backup(file: string, options?: types.BackupOptions): Promise<types.BackupResult>
 
-  /** Runs modules in this process. Installs no signal handlers. */
+  /** The token itself is given only here: the store keeps its hash. */
+  createToken(options: types.TokenOptions): Promise<types.TokenStatus & { token: string }>
+  tokens(): Promise<types.TokenStatus[]>
+  /** Takes its id, its name or the token. Resolves once no host accepts it. */
+  revokeToken(token: string): Promise<types.TokenStatus>
+  /** The HTTP API and console, as middleware for your own server. Paths that are not its own go to `next`. */
+  handler(options?: types.HandlerOptions): Handler
+
+  /** Runs modules in this process. Listens only if it is given a port. Installs no signal handlers. */
   startHost(options?: types.HostOptions): Promise<types.RunningHost>
   /** Stops this machine's hosts, or the one named, at a commit. Resolves to their names once they have gone. */
   stop(options?: { name?: string }): Promise<string[]>

@@ -1,6 +1,7 @@
-import { checkRules, instanceCount, is, oneOf, type Rule, wholeNumber } from '../define/check.js'
+import { checkRules, either, instanceCount, is, oneOf, type Rule, streamName, wholeNumber } from '../define/check.js'
 import { resourceNames } from '../define/needs.js'
 import { duration, from } from '../define/time.js'
+import { isPlainObject } from '../records/record.js'
 
 const signal: Rule = { expected: 'an AbortSignal', accepts: (value) => value instanceof AbortSignal }
 
@@ -10,6 +11,28 @@ export const hostName: Rule = {
 }
 export const capacity: Rule = wholeNumber(1, 100_000)
 const hostRules = { resources: resourceNames, capacity }
+export const origin: Rule = {
+  expected: 'an origin with no path, such as https://shop.example',
+  accepts: (value) => typeof value === 'string' && /^https?:/.test(value) && URL.parse(value)?.origin === value,
+}
+export const port: Rule = wholeNumber(0, 65_535)
+export const bodyBytes: Rule = wholeNumber(1, 256 * 1024 * 1024)
+export const streamPattern: Rule = {
+  expected: `a stream's name, in which "*" stands for any text`,
+  accepts: (value) => typeof value === 'string' && streamName.accepts(value.replaceAll('*', 'x')),
+}
+const anyNumberOf = (rule: Rule): Rule => ({
+  expected: `a list in which each is ${rule.expected}`,
+  accepts: (value) => Array.isArray(value) && value.every(rule.accepts),
+})
+const handlerRules = { allowOrigins: anyNumberOf(origin), maxBody: bodyBytes, rateLimit: wholeNumber(1) }
+const tls: Rule = {
+  expected: '{ cert, key }, the paths of two PEM files',
+  accepts: (value) =>
+    isPlainObject(value) && Object.keys(value).length === 2 && [value.cert, value.key].every(is.text.accepts),
+  secret: true,
+}
+
 const planRules = {
   name: is.text,
   args: is.object,
@@ -46,7 +69,24 @@ const RULES = {
   reset: { from, outputs: oneOf('reset', 'keep') },
   streams: { active: is.boolean, byHost: is.boolean },
   wait: { timeout: duration, signal },
-  startHost: { name: hostName, crashFolder: is.text, ...hostRules },
+  startHost: {
+    name: hostName,
+    crashFolder: is.text,
+    ...hostRules,
+    port: either(port, oneOf('default')),
+    address: is.text,
+    tls,
+    ...handlerRules,
+  },
+  handler: handlerRules,
+  createToken: {
+    name: hostName,
+    read: anyNumberOf(streamPattern),
+    write: anyNumberOf(streamPattern),
+    admin: is.boolean,
+    rate: wholeNumber(1),
+    expires: duration,
+  },
   stop: { name: is.text },
 } satisfies Record<string, Record<string, Rule>>
 

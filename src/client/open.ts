@@ -1,7 +1,6 @@
 import { checkValue, is, required, streamRef, wholeNumber } from '../define/check.js'
 import { nameOf } from '../define/stream.js'
 import type { StreamRef } from '../define/types.js'
-import { Host } from '../host/host.js'
 import { sweepAfterRun } from '../host/upkeep/sweep.js'
 import { openStore } from '../store/open.js'
 import { addFiles } from './add.js'
@@ -9,22 +8,25 @@ import type { Watershed } from './api.js'
 import { backup, restore } from './backup.js'
 import { checkCall } from './call-rules.js'
 import { pause, remove, reset, resume, scale, stopHosts } from './control.js'
+import type { OpenFace } from './face.js'
 import { readStream } from './read.js'
 import { redrive } from './redrive.js'
 import { run } from './run.js'
+import { Faces, startHost } from './serving.js'
 import { Session } from './session.js'
 import { allStates, stateOfKey } from './state.js'
 import { statusOf } from './status.js'
 import { streamsOf, withSpread } from './streams.js'
+import { createToken, listTokens, revokeToken } from './tokens.js'
 import { trace } from './trace.js'
 import type { OpenOptions, ReadOptions, RestoreOptions, RestoreResult } from './types.js'
 import { wait } from './wait.js'
 import { Writer } from './write.js'
 
-export async function openWatershed(options: OpenOptions = {}): Promise<Watershed> {
+export async function openWatershed(options: OpenOptions = {}, openFace?: OpenFace): Promise<Watershed> {
   checkCall('openWatershed', options)
   const location = locationOf(options)
-  return watershedOn(new Session(await openStore(location, { create: options.create }), location))
+  return watershedOn(new Session(await openStore(location, { create: options.create }), location), openFace)
 }
 
 export async function restoreWatershed(file: string, options: RestoreOptions = {}): Promise<RestoreResult> {
@@ -37,8 +39,9 @@ function locationOf({ store }: { store?: string }): string {
   return store ?? (process.env.WATERSHED_STORE || '.watershed')
 }
 
-export function watershedOn(session: Session): Watershed {
+export function watershedOn(session: Session, openFace?: OpenFace): Watershed {
   const writer = new Writer(session)
+  const faces = new Faces(openFace, () => ({ session, writer, watershed }))
   const pending = new Set<Promise<unknown>>()
   let closed: Promise<void> | undefined
 
@@ -59,7 +62,7 @@ export function watershedOn(session: Session): Watershed {
     return readStream(session, opening, streamRef.accepts(stream) ? nameOf(stream) : '', options)
   }
 
-  return {
+  const watershed: Watershed = {
     async write(stream, records, options = {}) {
       checkValue('The call to write', 'stream', stream, required(streamRef))
       checkCall('write', options)
@@ -127,13 +130,24 @@ export function watershedOn(session: Session): Watershed {
       checkCall('backup', options)
       return tracked(backup(session, file, options))
     },
+    async createToken(options) {
+      checkCall('createToken', options)
+      return createToken(session, options)
+    },
+    tokens: () => listTokens(session),
+    async revokeToken(token) {
+      checkValue('The call to revokeToken', 'token', token, { ...required(is.text), secret: true })
+      return revokeToken(session, token)
+    },
+    handler(options = {}) {
+      checkCall('handler', options)
+      session.refuseIfClosed()
+      return faces.handler(options)
+    },
     async startHost(options = {}) {
       checkCall('startHost', options)
       session.refuseIfClosed()
-      const host = await tracked(Host.start(session.store, options))
-      session.hosts.add(host)
-      void host.stopped.then(() => session.hosts.delete(host))
-      return { name: host.name, stopped: host.stopped, stop: () => host.stop() }
+      return tracked(startHost(session, faces, options))
     },
     async stop(options = {}) {
       checkCall('stop', options)
@@ -141,8 +155,11 @@ export function watershedOn(session: Session): Watershed {
     },
     close() {
       writer.stopHolding()
-      closed ??= Promise.all(pending).then(() => session.close())
+      closed ??= Promise.all(pending)
+        .then(() => faces.close())
+        .then(() => session.close())
       return closed
     },
   }
+  return watershed
 }

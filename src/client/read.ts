@@ -1,11 +1,13 @@
-import { type CompiledFilter, compileFilter } from '../filter/compile.js'
+import { compileFilter } from '../filter/compile.js'
+import { isHidden } from '../model/catalog.js'
 import { didYouMean, UsageError, WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
 import type { LooseRecord } from '../records/record.js'
-import type { Store, View } from '../store/store.js'
+import type { View } from '../store/store.js'
 import { headOf } from '../store/view.js'
-import { type Found, Scan } from './scan.js'
+import { type Found, Scan, type Sieve, sieveOf } from './scan.js'
 import type { Session } from './session.js'
+import type { LogReader } from './shared-reads.js'
 import { deletedHistory, startPlace } from './start-place.js'
 import type { ReadOptions, RecordWithMeta } from './types.js'
 
@@ -18,29 +20,19 @@ export async function* readStream(
   stream: string,
   options: ReadOptions,
 ): AsyncGenerator<LooseRecord> {
-  const { store } = session
-  const { from, last, follow, meta, signal } = options
+  const { follow, meta, signal } = options
   const view = await opening
-  const filter = options.filter && compileFilter(options.filter)
+  const sieve = options.filter && sieveOf(compileFilter(options.filter))
   const head = headOf(view, stream)
   if (!follow && !view.heads.includes(head)) {
     const hint =
       didYouMean(
         stream,
-        view.heads.map((each) => each.stream),
+        view.heads.map((each) => each.stream).filter((each) => !isHidden(each)),
       ) || ' "watershed streams" lists them.'
     throw new UsageError(`There is no stream "${stream}".${hint}`)
   }
-  const { start, startAt } = await startPlace(store, view, stream, from ?? 'beginning')
-  const floor = Math.max(start.offset, head.firstOffset)
-  const ofLast = last === undefined ? undefined : await offsetOfLast(store, head, floor, last, filter)
-  if (from !== undefined && ofLast === undefined && start.offset < floor) {
-    throw new WatershedError(
-      `${await deletedHistory(store, head)} Leave out "from" to start at the oldest record that is kept, or give a later time.`,
-    )
-  }
-  const scan = new Scan(store, stream, ofLast ?? floor, filter, startAt)
-  scan.mayStartLater = from === undefined
+  const scan = await scanFrom(session.store, view, stream, options, sieve)
   let left = options.limit ?? Number.POSITIVE_INFINITY
   if (left === 0) return
   try {
@@ -60,7 +52,28 @@ export async function* readStream(
   }
 }
 
-function withMeta({ entry, batch }: Found, row: number, record: LooseRecord): RecordWithMeta {
+export async function scanFrom(
+  store: LogReader,
+  view: View,
+  stream: string,
+  { from, last }: Pick<ReadOptions, 'from' | 'last'>,
+  sieve: Sieve | undefined,
+): Promise<Scan> {
+  const head = headOf(view, stream)
+  const { start, startAt } = await startPlace(store, view, stream, from ?? 'beginning')
+  const floor = Math.max(start.offset, head.firstOffset)
+  const ofLast = last === undefined ? undefined : await offsetOfLast(store, head, floor, last, sieve)
+  if (from !== undefined && ofLast === undefined && start.offset < floor) {
+    throw new WatershedError(
+      `${await deletedHistory(store, head)} Leave out "from" to start at the oldest record that is kept, or give a later time.`,
+    )
+  }
+  const scan = new Scan(store, stream, ofLast ?? floor, sieve, startAt)
+  scan.mayStartLater = from === undefined
+  return scan
+}
+
+export function withMeta({ entry, batch }: Found, row: number, record: LooseRecord): RecordWithMeta {
   const time = batch.times?.[row] ?? Number.NaN
   return {
     offset: entry.offset + row,
@@ -76,17 +89,17 @@ function withMeta({ entry, batch }: Found, row: number, record: LooseRecord): Re
  * It looks back in growing windows, so a near answer is cheap.
  */
 async function offsetOfLast(
-  store: Store,
+  store: LogReader,
   head: Head,
   floor: number,
   last: number,
-  filter?: CompiledFilter,
+  sieve?: Sieve,
 ): Promise<number | undefined> {
-  if (filter === undefined || last === 0) return head.offset - last >= floor ? head.offset - last : undefined
+  if (sieve === undefined || last === 0) return head.offset - last >= floor ? head.offset - last : undefined
   let missing = last
   for (let end = head.offset, window = FIRST_WINDOW_RECORDS; end > floor; end -= window, window *= 2) {
     let offsets: number[] = []
-    const scan = new Scan(store, head.stream, Math.max(floor, end - window), filter)
+    const scan = new Scan(store, head.stream, Math.max(floor, end - window), sieve)
     scan.mayStartLater = true
     for await (const { entry, rows } of scan.upTo({ ...head, offset: end })) {
       for (const row of rows) if (entry.offset + row < end) offsets.push(entry.offset + row)

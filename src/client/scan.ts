@@ -5,14 +5,26 @@ import { limits } from '../model/limits.js'
 import type { Entry, Head } from '../model/log.js'
 import { Batch } from '../records/batch/reader.js'
 import { patiently } from '../store/patience.js'
-import type { Store } from '../store/store.js'
 import { headOf } from '../store/view.js'
+import type { LogReader } from './shared-reads.js'
 
 /** The rows of one entry that a reader asked for. */
 export interface Found {
   entry: Entry
   batch: Batch
   rows: number[]
+}
+
+/** Gives the rows of a batch that a filter lets through, from one on. */
+export type Sieve = (batch: Batch, entry: Entry, first: number) => number[] | Promise<number[]>
+
+export function sieveOf(filter: CompiledFilter | undefined): (batch: Batch, entry: unknown, first: number) => number[] {
+  return (batch, _entry, first) => {
+    const matches = filter ? batch.matcher(filter) : (): boolean => true
+    const rows: number[] = []
+    for (let row = first; matches && row < batch.rows; row++) if (matches(row)) rows.push(row)
+    return rows
+  }
 }
 
 /** Reads on through a stream from a record's offset. */
@@ -26,14 +38,14 @@ export class Scan {
   private clears: number | undefined
 
   constructor(
-    private readonly store: Store,
+    private readonly store: LogReader,
     readonly stream: string,
-    private readonly offset: number,
-    private readonly filter?: CompiledFilter,
+    readonly offset: number,
+    private readonly sieve?: Sieve,
     private readonly storedFrom = 0,
   ) {}
 
-  async *upTo(head: Pick<Head, 'seq' | 'offset' | 'clears'>): AsyncGenerator<Found> {
+  async *upTo(head: Pick<Head, 'seq' | 'offset' | 'clears'>, signal?: AbortSignal): AsyncGenerator<Found> {
     const { store, stream } = this
     this.clears ??= head.clears ?? 0
     if (this.clears !== (head.clears ?? 0)) throw this.emptied()
@@ -44,6 +56,8 @@ export class Scan {
     this.seq ??= await store.locate(stream, { offset: this.offset })
     if (head.seq < this.seq) throw this.emptied()
     while (this.seq! < head.seq) {
+      // A filter may pass over a long history with nothing to yield.
+      signal?.throwIfAborted()
       const entries = await this.readOn()
       if (entries === undefined) continue
       this.mayStartLater = false
@@ -52,7 +66,7 @@ export class Scan {
         if (entry.seq >= head.seq || entry.offset >= head.offset + Number(entry.count === 0)) return
         this.seq = entry.seq + 1
         this.entryOffset = entry.offset + entry.count
-        const found = entry.count > 0 && entry.storedAt >= this.storedFrom && this.open(entry)
+        const found = entry.count > 0 && entry.storedAt >= this.storedFrom && (await this.open(entry))
         if (found && found.rows.length > 0) yield found
       }
     }
@@ -79,14 +93,10 @@ export class Scan {
     return undefined
   }
 
-  private open(entry: Entry): Found {
+  private async open(entry: Entry): Promise<Found> {
     const batch = Batch.of(this.stream, entry)
-    const matches = this.filter ? batch.matcher(this.filter) : (): boolean => true
-    const rows: number[] = []
-    for (let row = Math.max(0, this.offset - entry.offset); matches && row < batch.rows; row++) {
-      if (matches(row)) rows.push(row)
-    }
-    return { entry, batch, rows }
+    const { sieve = sieveOf(undefined) } = this
+    return { entry, batch, rows: await sieve(batch, entry, Math.max(0, this.offset - entry.offset)) }
   }
 
   private emptied(): WatershedError {

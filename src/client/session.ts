@@ -5,6 +5,7 @@ import { systemClock } from '../model/clock.js'
 import { didYouMean, UsageError } from '../model/errors.js'
 import { PATIENCE_MS, patiently } from '../store/patience.js'
 import type { CatalogChange, Store, View } from '../store/store.js'
+import { sharing } from './shared-reads.js'
 
 /** Leases lapse and processes die without any write to the store. */
 const LOOK_AGAIN_MS = 250
@@ -13,6 +14,8 @@ const LOOK_AGAIN_MS = 250
 export class Session {
   readonly hosts = new Set<Host>()
   closed = false
+  /** A view that is no older than the call, shared by all who ask at about that time. */
+  readonly nextView: () => Promise<View> = sharing(() => viewOf(this.store))
   private readonly wakers = new Set<() => void>()
 
   constructor(
@@ -51,7 +54,7 @@ export class Session {
         if (changed) {
           changed = false
           const givesUp = (waitedMs: number): boolean => isOver() || waitedMs >= patienceMs
-          const view = await patiently(systemClock, () => viewOf(this.store), givesUp).catch((error) => {
+          const view = await patiently(systemClock, this.nextView, givesUp).catch((error) => {
             if (!isOver()) throw error
           })
           if (view) yield view

@@ -6,11 +6,12 @@ import { BEGINNING, type Head, type Position } from '../model/log.js'
 import { combine } from '../model/watermark.js'
 import type { Store, View } from '../store/store.js'
 import { headOf } from '../store/view.js'
+import type { LogReader } from './shared-reads.js'
 
 export type StartPlace = Pick<InputSpec, 'start' | 'startAt'>
 
 /** Where `from` lies in a stream now. If that reaches back to records that retention has deleted, at the beginning. */
-export async function startPlace(store: Store, view: View, stream: string, from: From): Promise<StartPlace> {
+export async function startPlace(store: LogReader, view: View, stream: string, from: From): Promise<StartPlace> {
   const place = resolveFrom(from, view.now)
   if (place === 'beginning') return { start: BEGINNING }
   const head = headOf(view, stream)
@@ -61,7 +62,7 @@ export async function withinKeptHistory(
 }
 
 /** Says what retention has taken of a stream, and from when on it is whole. */
-export async function deletedHistory(store: Store, { stream, offset, firstOffset }: Head): Promise<string> {
+export async function deletedHistory(store: LogReader, { stream, offset, firstOffset }: Head): Promise<string> {
   const fact = `Retention has deleted the records of "${stream}" before offset ${firstOffset}`
   if (firstOffset === offset) return `${fact}, which are all that it had.`
   // The oldest may have gone too by now, and the time is only a help.

@@ -1,4 +1,5 @@
 import type { Args } from '../define/types.js'
+import { MACHINE } from '../host/machine.js'
 import { inFlowOrder } from '../manager/graph.js'
 import { countOf } from '../manager/place.js'
 import { managerOf, refusalsOf, waitingReasonOf } from '../manager/qualify.js'
@@ -13,8 +14,11 @@ import { loadOf, loadStatusOf } from './load-status.js'
 import type { ModuleStatus, Status } from './types.js'
 
 export function statusOf(view: View): Status {
+  const served = view.hosts.filter(({ url }) => url !== undefined)
   return {
-    hosts: view.hosts.map(({ id, name, disk, pid, startedAt, resources, capacity }) => ({
+    url: (served.find(({ machine }) => machine === MACHINE) ?? served[0])?.url ?? null,
+    hosts: view.hosts.map(({ id, name, disk, pid, startedAt, resources, capacity, url = null }) => ({
+      url,
       name,
       machine: disk,
       pid,

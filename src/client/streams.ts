@@ -1,8 +1,8 @@
 import { UNKNOWN_TYPE } from '../host/code/structure.js'
 import { consumersOf } from '../manager/graph.js'
+import { isHidden } from '../model/catalog.js'
 import { WatershedError } from '../model/errors.js'
 import type { Head } from '../model/log.js'
-import { isWorkStream } from '../model/workflow.js'
 import { Batch } from '../records/batch/reader.js'
 import type { Store, View } from '../store/store.js'
 import { headOf } from '../store/view.js'
@@ -13,16 +13,16 @@ const SAMPLE_RECORDS = 4096
 const SAMPLE_BYTES = 64 * 1024
 const FIELDS_MAX = 200
 
-export async function streamsOf(store: Store, { catalog, heads }: View): Promise<StreamStatus[]> {
+export async function streamsOf(store: Store, { catalog, heads }: View, unusedToo = false): Promise<StreamStatus[]> {
   const streams: StreamStatus[] = []
   for (const head of heads) {
     const { stream: name } = head
-    if (isWorkStream(name)) continue
+    if (isHidden(name)) continue
     const consumers = consumersOf(name, catalog.modules).map((module) => module.name)
     const spec = catalog.streams.find((stream) => stream.name === name)
     const named = consumers.length > 0 || spec?.code || catalog.modules.some((module) => module.outputs.includes(name))
     // Every module has a stream for dead letters, which is of no interest until it holds one.
-    if (head.offset === 0 && !named) continue
+    if (head.offset === 0 && !named && !unusedToo) continue
     const { inferred, firstStoredAt, damage } = await sample(store, head)
     const declared = Object.entries(spec?.structure ?? {}).map(([field, type]) => [
       field,

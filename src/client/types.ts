@@ -1,4 +1,5 @@
 import type { Args, Duration, Filter, From } from '../define/types.js'
+import type { TokenSpec } from '../model/access.js'
 import type { ModuleKind, Retention } from '../model/catalog.js'
 import type { Latency, PolicySpec } from '../model/scaling.js'
 import type { LooseRecord } from '../records/record.js'
@@ -44,7 +45,43 @@ export interface RunResult {
   warnings: string[]
 }
 
-export interface HostOptions {
+export interface HandlerOptions {
+  /** Sites whose pages may call the API, such as `https://shop.example`. */
+  allowOrigins?: readonly string[]
+  /** The most bytes in a request's body. The default is 16 MiB. */
+  maxBody?: number
+  /** The most requests a second for each token that has no limit of its own. The default is 100,000. */
+  rateLimit?: number
+}
+
+export interface ListenOptions {
+  /** 0 takes a free one. `'default'` is 7470, or a free one if that is taken. With none, a host does not listen. */
+  port?: number | 'default'
+  /** The default is loopback. */
+  address?: string
+  /** Paths of PEM files. */
+  tls?: { cert: string; key: string }
+}
+
+export interface TokenOptions {
+  name?: string
+  /** Patterns of streams, in which `*` stands for any text. */
+  read?: readonly string[]
+  write?: readonly string[]
+  /** It may read and write every stream, and operate modules. */
+  admin?: boolean
+  /** Requests a second on each host. */
+  rate?: number
+  /** How long it lasts. The default is until it is revoked. */
+  expires?: Duration
+}
+
+export interface TokenStatus extends Omit<TokenSpec, 'hash' | 'createdAt' | 'expiresAt'> {
+  createdAt: Date
+  expiresAt: Date | null
+}
+
+export interface HostOptions extends HandlerOptions, ListenOptions {
   name?: string
   /** What it has, for modules' `demands`. */
   resources?: readonly string[]
@@ -59,6 +96,8 @@ export interface HostOptions {
 
 export interface RunningHost {
   name: string
+  /** Of its HTTP API and console, if it listens. */
+  url: string | null
   /** Resolves once the host has stopped, whoever asked. */
   stopped: Promise<void>
   /** Stops at a commit. */
@@ -214,6 +253,7 @@ export interface StreamStatus {
 
 export interface HostStatus {
   name: string
+  url: string | null
   machine: string
   pid: number
   startedAt: Date
@@ -225,6 +265,8 @@ export interface HostStatus {
 }
 
 export interface Status {
+  /** Of the HTTP API of a host, on this machine if it can be. */
+  url: string | null
   hosts: HostStatus[]
   modules: ModuleStatus[]
 }

@@ -1,23 +1,15 @@
 import { randomUUID } from 'node:crypto'
-import { timeReaderFor } from '../define/event-time.js'
 import { nameOf } from '../define/stream.js'
-import { durationMs } from '../define/time.js'
 import type { Stream, StreamRef } from '../define/types.js'
 import { linkedCode } from '../host/code/stored.js'
 import { laggardIn } from '../host/upkeep/back-pressure.js'
 import { loadDefinitions, streamIn } from '../instance/load.js'
-import { applySchema } from '../instance/output/schema.js'
 import { UsageError, ValueError } from '../model/errors.js'
-import { afterRecord, DEFAULT_LATENESS_MS } from '../model/watermark.js'
-import { BatchBuilder } from '../records/batch/builder.js'
-import type { Origin } from '../records/batch/format.js'
-import { isPlainObject } from '../records/record.js'
 import type { OutsideWrite, View, WriteResult } from '../store/store.js'
 import { headOf } from '../store/view.js'
+import { Packing } from './packing.js'
 import type { Session } from './session.js'
 import type { WriteOptions } from './types.js'
-
-const OUTSIDE: Origin = { kind: 'outside' }
 
 /** Writes from outside any module. */
 export class Writer {
@@ -49,19 +41,15 @@ export class Writer {
     const { store } = this.session
     const stream = nameOf(ref)
     const { idempotencyKey } = options
-    const view = await this.viewWithRoom(stream, options)
-    const { schema, time, lateness = DEFAULT_LATENESS_MS } = await this.definitionOf(ref, view)
-    const readTime = time === undefined ? undefined : await timeReaderFor(time)
-    let watermark = headOf(view, stream).outside?.watermark ?? Number.NEGATIVE_INFINITY
-    const latenessMs = durationMs(lateness)
+    const packing = await this.packingFor(ref, options)
     const write: OutsideWrite = { writer: randomUUID(), stream, batches: [], idempotencyKey }
-    const stamp = { producer: null, rank: null, enteredAt: view.now }
-    let builder = newBuilder()
     let count = 0
-    const stage = async (): Promise<void> => {
-      const batch = write.batches.push({ count: builder.rows, batch: write.batches.length }) - 1
-      await store.stage({ writer: write.writer }, batch, builder.seal(stamp))
-      builder = newBuilder()
+    const added = (): Promise<void> | undefined => {
+      count++
+      if (!packing.full) return undefined
+      const { count: rows, batch } = packing.seal()
+      const chunk = write.batches.push({ count: rows, batch: write.batches.length }) - 1
+      return store.stage({ writer: write.writer }, chunk, batch)
     }
     const refuse = (error: unknown): never => {
       if (!(error instanceof ValueError)) throw error
@@ -69,20 +57,9 @@ export class Writer {
         `The write to "${stream}" was refused at record ${count + 1}, and nothing of it is stored. ${error.message}`,
       )
     }
-    const addChecked = (record: unknown): Promise<void> | undefined => {
-      if (readTime && isPlainObject(record)) {
-        const at = readTime(record, view.now)
-        builder.runs.start(builder.rows, OUTSIDE, 0, at, at < watermark)
-        watermark = afterRecord(watermark, at, latenessMs, view.now)
-      }
-      builder.add(record)
-      count++
-      return builder.full ? stage() : undefined
-    }
-    const add = (given: unknown): Promise<void> | undefined => {
+    const add = (record: unknown): Promise<void> | undefined => {
       try {
-        const record = schema ? applySchema(stream, schema, given) : given
-        return schema && record instanceof Promise ? record.then(addChecked).catch(refuse) : addChecked(record)
+        return packing.add(record)?.then(added, refuse) ?? added()
       } catch (error) {
         return refuse(error)
       }
@@ -98,11 +75,16 @@ export class Writer {
       if (write.batches.length > 0) await store.write({ writer: write.writer, stream, batches: [] }).catch(() => {})
       throw error
     }
-    if (builder.rows > 0) write.batches.push({ count: builder.rows, batch: builder.seal(stamp) })
-    if (readTime && count > 0) write.watermark = Number.isFinite(watermark) ? watermark : null
-    const result = await store.write(write)
+    if (packing.rows > 0) write.batches.push(packing.seal())
+    const result = await store.write({ ...write, ...(count > 0 ? packing.timing : {}) })
     this.session.wrote()
     return result
+  }
+
+  /** Once the stream has room. */
+  async packingFor(ref: StreamRef, options: WriteOptions): Promise<Packing> {
+    const view = await this.viewWithRoom(nameOf(ref), options)
+    return Packing.of(nameOf(ref), await this.definitionOf(ref, view), view)
   }
 
   /** Waits while a consumer is further behind than `maxLag` allows. Held writes go on in the order they came. */
@@ -157,10 +139,4 @@ function unlessAborted(work: Promise<void>, signal: AbortSignal | undefined): Pr
     signal?.addEventListener('abort', abort, { once: true })
     work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
   })
-}
-
-function newBuilder(): BatchBuilder {
-  const builder = new BatchBuilder()
-  builder.runs.start(0, OUTSIDE, 0, Number.NaN, false)
-  return builder
 }

@@ -15,6 +15,7 @@ import { Crew } from './crew.js'
 import { Fitness } from './fitness.js'
 import { diskName, MACHINE, viewOf } from './machine.js'
 import { Managing } from './managing.js'
+import { ModuleLogs } from './module-logs.js'
 import type { Services } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
 import { type Spawn, Workers } from './thread.js'
@@ -26,6 +27,10 @@ export interface HostSettings {
   resources?: readonly string[]
   capacity?: number
   crashFolder?: string
+  /** Where its HTTP API is served. */
+  url?: string | undefined
+  /** Awaited before it leaves the store, so that a host that is gone has freed its port. */
+  leaving?: (() => Promise<void>) | undefined
   /** As in `HostReport`. */
   only?: readonly string[]
   /** Readers in this process that retention waits for, as it does for modules. */
@@ -64,6 +69,7 @@ export class Host {
   private readonly managing = new SingleFlight(() => this.attend('manage', this.manage()))
   private readonly beating = new SingleFlight(() => this.attend('beat', this.beat()))
   private readonly sweeping = new SingleFlight(() => this.attend('sweep', this.sweep()))
+  private readonly logging = new SingleFlight(async () => this.services.logs?.flush())
   private readonly troubles = new Map<Chore, string>()
   /** On the store's clock. */
   private startedAt: number | undefined
@@ -94,7 +100,9 @@ export class Host {
     }
     const committer = new Committer(store, clock, log)
     const [refresh, reported] = [(): void => this.refresh(), (): void => this.reported()]
-    this.services = { store, committer, clock, spawn, codeOf, log, crashNotes, refresh, reported }
+    // A run has its own terminal, and no console.
+    const logs = settings.only ? undefined : new ModuleLogs(store, this.name)
+    this.services = { store, committer, clock, spawn, codeOf, log, crashNotes, logs, refresh, reported }
     this.fitness = new Fitness(codeOf, store.remote)
     this.crew = new Crew(this.id, this.services, this.fitness, settings.onFailure)
     this.manager = new Managing(this.services)
@@ -156,6 +164,7 @@ export class Host {
     const pulse = (): void => {
       if (this.renewedAt !== undefined) void this.beating.request()
       this.refresh()
+      void this.logging.request()
       if (++pulses % PULSES_PER_SWEEP === 0 && !this.stopping) void this.sweeping.request()
       cancelPulse = clock.after(limits.heartbeatMs, pulse)
       if (this.elastic && this.managed) cancelControl = clock.after(CONTROL_MS, () => this.refresh())
@@ -170,7 +179,7 @@ export class Host {
     // So that others take over each instance as it stops, and need not wait for the slowest.
     if (this.renewedAt !== undefined) void this.beating.request()
     await this.converging.idle()
-    await this.crew.stop()
+    await Promise.all([this.crew.stop(), this.settings.leaving?.()])
     cancelPulse()
     cancelControl?.()
     crashNotes?.clear()
@@ -192,6 +201,7 @@ export class Host {
       startedAt: this.startedAt!,
       resources: [...resources],
       capacity,
+      url: settings.url,
       ...(only ? { only: [...only] } : {}),
       ...(stopping ? { stopping } : {}),
       unfit: this.fitness.unfit,

@@ -5,7 +5,7 @@ import { placeTasks, roomsOf } from '../manager/spare.js'
 import { type ModuleSpec, scalingStreamOf, shedStreamOf } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
 import type { Placement } from '../model/placement.js'
-import { BatchBuilder } from '../records/batch/builder.js'
+import { outsideBatchOf } from '../records/batch/outside.js'
 import type { OutsideWrite, View } from '../store/store.js'
 import { headOf, runtimeOf } from '../store/view.js'
 import { idleOutsideWriters } from './idle-outside.js'
@@ -76,9 +76,7 @@ export class Managing {
       ? 'It can grow no more and misses its latency target, so it sheds.'
       : 'It has stopped shedding.'
     const reason = resized ? decision.reason : sheds
-    const builder = new BatchBuilder()
-    builder.runs.start(0, { kind: 'outside' }, 0, Number.NaN, false)
-    builder.add({
+    const note = {
       at: new Date(view.now),
       from: before.count,
       to: count,
@@ -87,8 +85,8 @@ export class Managing {
       ...helm?.sampler.load,
       backlog,
       latency,
-    })
-    const batch = builder.seal({ producer: null, rank: null, enteredAt: view.now })
+    }
+    const batch = outsideBatchOf([note], view.now)
     return { writer: randomUUID(), stream: scalingStreamOf(module), batches: [{ count: 1, batch }] }
   }
 

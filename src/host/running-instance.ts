@@ -22,6 +22,7 @@ import type { Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
 import type { CrashNotes } from './crash-notes.js'
 import { Feed } from './feed.js'
+import type { ModuleLogs } from './module-logs.js'
 import { SlotMover } from './slot-mover.js'
 import type { InstanceThread, Spawn } from './thread.js'
 import { Watchdog } from './watchdog.js'
@@ -37,6 +38,7 @@ export interface Services {
   clock: Clock
   spawn: Spawn
   crashNotes: CrashNotes | undefined
+  logs: ModuleLogs | undefined
   codeOf(hash: string): Promise<string>
   log(message: string): void
   /** Has the host look at the store now. */
@@ -102,7 +104,11 @@ export class RunningInstance {
       strike: (suspect) => owner.strike(suspect),
       kill: (cause) => this.finish(new CallCrash(cause)),
     })
-    this.thread = services.spawn({ message: (message) => this.receive(message), died: (error) => this.died(error) })
+    this.thread = services.spawn({
+      message: (message) => this.receive(message),
+      died: (error) => this.died(error),
+      printed: (text) => spec.task ?? services.logs?.note(spec.name, rank, text),
+    })
     if (this.thread.separate && spec.kind === 'module') this.watchdog.start()
     this.skewMs = assignment.skewMs
     const storeClock = { now: () => services.clock.now() + this.skewMs }

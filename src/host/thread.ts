@@ -13,7 +13,12 @@ export interface InstanceThread {
   separate: boolean
 }
 
-export type Spawn = (listener: { message(message: FromInstance): void; died(error: Error): void }) => InstanceThread
+export type Spawn = (listener: {
+  message(message: FromInstance): void
+  died(error: Error): void
+  /** Hears what its code prints, which also goes to this process's output. */
+  printed(text: string): void
+}) => InstanceThread
 
 export function sendOutputToStderr(worker: Worker): void {
   worker.stdout.on('data', (bytes: Buffer) => process.stderr.write(bytes))
@@ -35,10 +40,11 @@ export class Workers {
     }
   }
 
-  readonly spawn: Spawn = ({ message, died }) => {
+  readonly spawn: Spawn = ({ message, died, printed }) => {
     const [worker = this.start()] = this.spares
     this.spares.delete(worker)
     worker.on('message', message)
+    for (const output of [worker.stdout, worker.stderr]) output.on('data', (bytes: Buffer) => printed(bytes.toString()))
     worker.on('error', (error) => died(error instanceof Error ? error : new Error(String(error))))
     worker.on('exit', (code) => died(new WatershedError(`The code called process.exit(${code}).`)))
     return {

@@ -1,4 +1,5 @@
-import { type Catalog, type ModuleSpec, type StreamSpec, shedStreamOf } from '../model/catalog.js'
+import { type Catalog, logStreamOf, type ModuleSpec, type StreamSpec, shedStreamOf } from '../model/catalog.js'
+import { limits } from '../model/limits.js'
 import type { Head } from '../model/log.js'
 import { lowestPosition } from '../model/progress.js'
 import type { Progress } from '../model/step.js'
@@ -34,7 +35,9 @@ export interface Cut {
 
 /** Entries younger than `graceMs` stay under every rule, so that a follower that keeps up gets them. */
 export function cutsOf(standings: Standings, readers: readonly Reader[], graceMs: number): Cut[] {
-  return standings.catalog.streams.flatMap((spec) => cutOf(spec, standings, readers, graceMs) ?? [])
+  const logs = standings.heads.filter(({ stream }) => stream.startsWith(logStreamOf('')))
+  const kept = logs.map(({ stream }): StreamSpec => ({ name: stream, retain: { bytes: limits.logBytesMax } }))
+  return [...standings.catalog.streams, ...kept].flatMap((spec) => cutOf(spec, standings, readers, graceMs) ?? [])
 }
 
 function cutOf(spec: StreamSpec, standings: Standings, readers: readonly Reader[], graceMs: number): Cut | undefined {

@@ -1,3 +1,4 @@
+import type { TokenSpec } from './access.js'
 import type { Position } from './log.js'
 import type { PolicySpec } from './scaling.js'
 import type { Patience } from './watermark.js'
@@ -11,6 +12,8 @@ export interface Catalog {
   streams: StreamSpec[]
   /** By name. Absent with none. */
   workflows?: WorkflowRun[]
+  /** Likewise, by id. */
+  tokens?: TokenSpec[]
 }
 
 export type ModuleKind = 'module' | 'source' | 'sink'
@@ -150,6 +153,16 @@ export function shedStreamOf(module: string): string {
 /** The manager writes it: each change to the module's number of instances, with its reason. */
 export function scalingStreamOf(module: string): string {
   return `${module}.scaling`
+}
+
+/** What the module has printed lately. No name that a user can give holds a slash. */
+export function logStreamOf(module: string): string {
+  return `/log/${module}`
+}
+
+/** It holds a workflow's work or a module's log, and is not listed. */
+export function isHidden(stream: string): boolean {
+  return stream.includes('/')
 }
 
 export function producedBy({

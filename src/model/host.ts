@@ -47,6 +47,8 @@ export interface HostReport {
   startedAt: number
   resources: string[]
   capacity: number
+  /** Of its HTTP API. */
+  url?: string | undefined
   /** It runs no other modules. A workflow's `prefixOf` stands for all its tasks. */
   only?: string[]
   stopping?: true

@@ -56,6 +56,9 @@ export const limits = {
   /** Of a collection in `uses`, which each replica holds whole. */
   usedObjectsMax: 1_000_000,
 
+  /** Of one module's stored log. */
+  logBytesMax: MIB / 4,
+
   heartbeatMs: 500,
   leaseMs: 7_000,
   /** How long user code may take to finish its step and close, before its worker is ended. */

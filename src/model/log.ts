@@ -82,6 +82,8 @@ export interface Head {
   outside: Outside | null
   /** How often a reset has emptied it, if ever. */
   clears?: number
+  /** For a module's dead letters: each stream that a module of that name has ever read or, as a source, written. */
+  quotes?: string[]
 }
 
 /** What an entry costs in a bounded queue: even an empty one takes room. */

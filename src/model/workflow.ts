@@ -80,10 +80,6 @@ export function prefixOf(workflow: string): string {
   return `${workflow}/`
 }
 
-export function isWorkStream(stream: string): boolean {
-  return stream.includes('/')
-}
-
 export function tasksOf(workflow: string, modules: readonly ModuleSpec[]): ModuleSpec[] {
   return modules.filter(({ task }) => task?.workflow === workflow)
 }

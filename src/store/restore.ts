@@ -59,7 +59,7 @@ async function upload(folder: string, url: string, plan: RestorePlan): Promise<v
 async function checkPlace(store: Store, url: string, { overwrite }: RestorePlan): Promise<void> {
   const { catalog, heads, hosts } = await store.view()
   if (hosts.length > 0) throw new UsageError(`The store "${withoutSecrets(url)}" is in use. Stop its hosts.`)
-  if (!overwrite && (heads.length + catalog.modules.length > 0 || catalog.workflows)) {
+  if (!overwrite && (heads.length + catalog.modules.length > 0 || catalog.workflows || catalog.tokens)) {
     throw new UsageError(
       `There is a store at "${withoutSecrets(url)}" already. Give another URL, or replace it with --overwrite.`,
     )

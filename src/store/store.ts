@@ -1,3 +1,4 @@
+import type { TokenSpec } from '../model/access.js'
 import type { Catalog, ModuleSpec, StreamSpec } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
 import type { Entry, Head } from '../model/log.js'
@@ -202,6 +203,9 @@ export interface CatalogChange {
   workflows?: WorkflowRun[]
   /** These workflows' runs are forgotten. */
   forget?: string[]
+  /** Added, and taken away by id. */
+  tokens?: TokenSpec[]
+  revoke?: string[]
 }
 
 export interface OutsideWriter {

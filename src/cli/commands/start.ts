@@ -12,17 +12,18 @@ import {
 } from '../options.js'
 import { say } from '../output.js'
 import { printJson } from '../print-json.js'
+import { type ServingFlags, servedAt, servingOf, withServingFlags } from '../serving.js'
 import { stopSignal } from '../signals.js'
 import { storeLocation, withStore } from '../store.js'
 
-interface Flags extends GlobalOptions, HostFlags {
+interface Flags extends GlobalOptions, HostFlags, ServingFlags {
   detach?: boolean
   name?: string
   arg?: Pairs
 }
 
 export function registerStart(program: Command): void {
-  program
+  const command = program
     .command('start')
     .description("run a host for the store's modules, until it is stopped; a host that crashes is started again")
     .argument('[files...]', 'files to add first', parseModuleFile)
@@ -31,14 +32,15 @@ export function registerStart(program: Command): void {
     .addOption(resourceOption())
     .addOption(capacityOption())
     .addOption(argOption())
-    .action(start)
+  withServingFlags(command).option('--no-http', 'serve neither').action(start)
 }
 
 async function start(files: string[], _flags: Flags, command: Command): Promise<void> {
-  const { detach, name, resource, capacity, arg, json } = command.optsWithGlobals<Flags>()
+  const flags = command.optsWithGlobals<Flags>()
+  const { detach, name, resource, capacity, arg, json } = flags
   if (arg && files.length === 0) throw new UsageError('--arg applies to the files being added. Name at least one.')
   const store = storeLocation(command)
-  const host = { name, resources: resource, capacity }
+  const host = { name, resources: resource, capacity, ...servingOf(flags) }
   if (!detach) {
     const { Parent } = await import('../parent/parent.js')
     process.exitCode = await new Parent({ store, host, files, args: arg }).keepHost()
@@ -53,5 +55,6 @@ async function start(files: string[], _flags: Flags, command: Command): Promise<
   const { detachHost } = await import('../parent/detach.js')
   const ready = await detachHost({ store, host }, signal)
   say(`Host "${ready.name}" is ready (process ${ready.pid}). Its log is ${ready.log}`)
+  if (ready.url) say(servedAt(ready.url))
   if (json) await printJson(ready)
 }

@@ -17,14 +17,9 @@ export function registerState(program: Command): void {
     .action(showState)
 }
 
-/** Where both 1 and "1" have state, a bare 1 is the number, since quotes can always ask for the text. */
 async function stateOfKey(watershed: Watershed, module: string, key: string): Promise<LooseRecord> {
-  const { parse } = await import('../../records/text.js')
-  const asText = await watershed.state(module, key)
-  // Most keys are not JSON, and some JSON cannot be a key.
-  const asJson = await (async () => watershed.state(module, parse(key)))().catch(() => undefined)
-  const state = asJson ?? asText
-  if (state) return state
+  const found = await (await import('../../client/state.js')).stateOfTypedKey(watershed, module, key)
+  if (found) return found.state
   const listing = commandLine(['state', module], undefined)
   throw new WatershedError(`Module "${module}" has no state for the key ${key}. List its keys with: ${listing}`)
 }

@@ -16,6 +16,7 @@ const COLUMNS: Column<HostStatus>[] = [
   { title: 'capacity', alignRight: true, cell: (host) => digits(host.capacity) },
   { title: 'instances', alignRight: true, cell: (host) => digits(host.instances) },
   { title: 'resources', cell: (host) => host.resources.join(', ') },
+  { title: 'url', cell: (host) => host.url ?? '' },
   { title: 'started', cell: (host) => host.startedAt.toISOString() },
 ]
 
@@ -30,7 +31,7 @@ async function statusOrNone(command: Command): Promise<Status> {
   } catch (error) {
     if (!isNoStore(error)) throw error
     say(error.message)
-    return { hosts: [], modules: [] }
+    return { url: null, hosts: [], modules: [] }
   }
 }
 

@@ -7,6 +7,7 @@ import { patiently } from '../../store/patience.js'
 import { sayAdded } from '../added.js'
 import { exitAfter } from '../exit.js'
 import { adviseStore, say } from '../output.js'
+import { servedAt } from '../serving.js'
 import { stopSignal } from '../signals.js'
 import { withStore } from '../store.js'
 import { type HostOrder, receiveOrder, tell } from './protocol.js'
@@ -27,8 +28,9 @@ async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: 
   const crashFolder = order.restarted ? join(stateFolderOf(order.store), `calls-${process.ppid}`) : undefined
   const host = await watershed.startHost({ ...order.host, crashFolder })
   // First, so that a host that has said it is ready is one that its parent will start again.
-  await tell({ ready: { name: host.name, pid: process.pid } })
+  await tell({ ready: { name: host.name, pid: process.pid, url: host.url } })
   say(`Host "${host.name}" is ready (process ${process.pid}).`)
+  if (host.url) say(servedAt(host.url))
   const asked = new Promise((resolve) => (signal.aborted ? resolve(null) : signal.addEventListener('abort', resolve)))
   await Promise.race([host.stopped, asked.then(() => host.stop())])
   await tell({ stopping: true })

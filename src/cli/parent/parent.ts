@@ -14,7 +14,7 @@ const LOOK_MS = 100
 export class Parent {
   private readonly stopping = new AbortController()
   /** The last host to be ready, and the stops that were called before that. A name that was not given changes. */
-  private ready: { name: string; earlierStops: string[] } | undefined
+  private ready: { name: string; url: string | null; earlierStops: string[] } | undefined
   private child: ChildProcess | undefined
   /** From a host's death until the next is ready. */
   private gapWatch: NodeJS.Timeout | undefined
@@ -45,9 +45,15 @@ export class Parent {
       await setTimeout(waitMs, undefined, { signal }).catch(() => {})
       this.heedStopNote()
       // The files may have changed, or their modules been upgraded or removed.
-      order = { store: order.store, host: order.host, restarted: true }
+      order = { store: order.store, host: { ...order.host, ...this.samePort }, restarted: true }
     }
     return 0
+  }
+
+  /** Clients and open consoles must find the next host where the last one was. */
+  private get samePort(): { port?: number } {
+    const port = /:(\d+)$/.exec(this.ready?.url ?? '')?.[1]
+    return port === undefined ? {} : { port: Number(port) }
   }
 
   private async runHost(order: HostOrder): Promise<Death> {
@@ -70,10 +76,10 @@ export class Parent {
     }
     if (!this.ready) this.onFirstNews?.(news)
     if (!('ready' in news)) return
-    const { name } = news.ready
+    const { name, url } = news.ready
     const earlierStops = stopsFor(this.order.store, name)
     this.heedStopNote()
-    this.ready = { name, earlierStops }
+    this.ready = { name, url, earlierStops }
     clearInterval(this.gapWatch)
     this.gapWatch = undefined
   }

@@ -6,7 +6,7 @@ import type { Pairs } from '../options.js'
 
 export interface HostOrder {
   store: string
-  host: Pick<HostOptions, 'name' | 'resources' | 'capacity'>
+  host: Omit<HostOptions, 'crashFolder'>
   /** To add before the host starts. */
   files?: string[]
   args?: Pairs
@@ -17,6 +17,7 @@ export interface HostOrder {
 export interface ReadyHost {
   name: string
   pid: number
+  url: string | null
 }
 
 /** What a host tells its parent. A detached parent passes the first two on to the command that started it. */

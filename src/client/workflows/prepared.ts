@@ -4,10 +4,11 @@ import { CodeThread, inTime } from '../../host/code/code-thread.js'
 import { diskName } from '../../host/machine.js'
 import type { Described, Preparation } from '../../host/workflows/preparation.js'
 import { entryReaderOf } from '../../host/workflows/read-entries.js'
+import { isHidden } from '../../model/catalog.js'
 import type { Statistics } from '../../model/collection.js'
 import { didYouMean, UsageError } from '../../model/errors.js'
 import { limits } from '../../model/limits.js'
-import { type Cluster, type CollectionOutline, isWorkStream } from '../../model/workflow.js'
+import type { Cluster, CollectionOutline } from '../../model/workflow.js'
 import { storedCopyOf } from '../../records/value.js'
 import type { View } from '../../store/store.js'
 import { headOf } from '../../store/view.js'
@@ -124,7 +125,7 @@ export class Prepared {
     const { heads } = this.view
     const head = heads.find((each) => each.stream === stream)
     if (head === undefined) {
-      const others = heads.map((each) => each.stream).filter((each) => !isWorkStream(each))
+      const others = heads.map((each) => each.stream).filter((each) => !isHidden(each))
       const way =
         didYouMean(name, [...collections.map((each) => each.name), ...this.described.declared, ...others]) ||
         ' Declare it in "collections", or write the stream first.'

@@ -4,6 +4,7 @@ import type { ModuleSpec } from '../../model/catalog.js'
 import { tasksOf, type WorkflowRun } from '../../model/workflow.js'
 import type { View } from '../../store/store.js'
 import { runtimeOf } from '../../store/view.js'
+import { type Plan, planWorkflow } from '../../workflow/plan/plan.js'
 import { prospectsOf } from '../../workflow/run/next-tasks.js'
 import { type Knowledge, type Task, unpacked } from '../../workflow/run/task.js'
 import type { TaskStatus, WorkflowStatus } from './types.js'
@@ -16,6 +17,16 @@ export function runOf({ catalog }: View, workflow: string): WorkflowRun | undefi
 
 export function shownRunsOf({ catalog }: View): WorkflowRun[] {
   return catalog.workflows?.filter(({ state }) => state !== 'removed') ?? []
+}
+
+/** With all that the run has learnt of its data so far. */
+export function planOfRun({ outline, cluster, known }: WorkflowRun): Plan {
+  const { inputs, made, refused } = unpacked<Knowledge>(known)
+  const statistics = new Map([...inputs].map(([name, data]) => [name, data.statistics]))
+  // What made the run refuse an activity would make the planner refuse it too.
+  for (const [name, data] of refused.size > 0 ? [] : made)
+    statistics.set(name, { ...(statistics.get(name) ?? data.statistics), keys: data.statistics.keys })
+  return planWorkflow(outline, statistics, cluster)
 }
 
 export function workflowStatusOf(view: View, run: WorkflowRun): WorkflowStatus {

@@ -24,6 +24,7 @@ import type {
 } from '../store.js'
 import { copy } from './copy.js'
 import type { Draft } from './draft.js'
+import { JointWrites } from './joint-writes.js'
 import { Ledger } from './ledger.js'
 import { loadState } from './load-state.js'
 import { locate, read, readValue } from './reading.js'
@@ -44,6 +45,7 @@ import { leaseIdOf, Viewer } from './viewer.js'
 export class LedgerStore implements Store {
   private readonly ledger: Ledger
   private readonly staging: Staging
+  private readonly joint: JointWrites
   private readonly viewer: Viewer
   private readonly calls = new Set<Promise<unknown>>()
   /** Writes wait for the chunks that were staged before them. */
@@ -58,6 +60,7 @@ export class LedgerStore implements Store {
   ) {
     this.ledger = new Ledger(backend, clock)
     this.staging = new Staging(this.ledger)
+    this.joint = new JointWrites(this.ledger, this.staging)
     this.viewer = new Viewer(this.ledger)
   }
 
@@ -101,10 +104,12 @@ export class LedgerStore implements Store {
   write(write: OutsideWrite): Promise<WriteResult> {
     return this.call(async () => {
       const { staged } = this
-      const result = await this.ledger.change(async (draft) => {
-        if (write.batches.some(({ batch }) => typeof batch === 'number')) await staged
+      const withChunks = async (draft: Draft): Promise<WriteResult> => {
+        await staged
         return (await earlierResultOf(draft, this.backend, write)) ?? appendBatches(draft, write, this.staging.bodies())
-      }, true)
+      }
+      const isStaged = write.batches.some(({ batch }) => typeof batch === 'number')
+      const result = await (isStaged ? this.ledger.change(withChunks, true) : this.joint.write(write))
       await this.staging.drop(write)
       return result
     })

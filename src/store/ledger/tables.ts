@@ -1,4 +1,5 @@
 // The rows of the ledger, each stored as JSON. Part of the stored format.
+import type { TokenSpec } from '../../model/access.js'
 import type { ModuleSpec, StreamSpec } from '../../model/catalog.js'
 import type { Outside, Producer } from '../../model/log.js'
 import type { Placement, Rank } from '../../model/placement.js'
@@ -14,6 +15,8 @@ export interface Tables {
   modules: ModuleSpec
   streams: StreamSpec
   workflows: WorkflowRun
+  /** By id. */
+  tokens: TokenSpec
   /** By hash: the bundle's place on the shelf of values. */
   code: number
   logs: Log
@@ -73,6 +76,7 @@ export interface Log {
   /** By name. Streams of dead and late records have no watermark, so they are not `timed`. */
   producers: (Producer & { timed: boolean })[]
   outside: Outside | null
+  quotes?: string[] | undefined
   /** The places of the idempotency keys that are remembered. None is older than `oldestAt`. */
   keys: { first: number; next: number; oldestAt: number }
 }

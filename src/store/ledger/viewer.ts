@@ -73,18 +73,28 @@ export class Viewer {
         rows.all('streams').map(([, spec]) => spec),
       ]
       const workflows = rows.all('workflows').map(([, run]) => run)
+      const tokens = rows.all('tokens').map(([, token]) => token)
       const version = rows.system.catalogVersion
-      this.catalog = { of, value: { version, modules, streams, ...(workflows.length > 0 ? { workflows } : {}) } }
+      this.catalog = {
+        of,
+        value: {
+          version,
+          modules,
+          streams,
+          ...(workflows.length > 0 ? { workflows } : {}),
+          ...(tokens.length > 0 ? { tokens } : {}),
+        },
+      }
     }
     return this.catalog.value
   }
 }
 
 function headOf(stream: string, log: Log): Head {
-  const { seq, offset, firstSeq, firstOffset, bytes, ended, storedAt, watermark, outside, clears } = log
+  const { seq, offset, firstSeq, firstOffset, bytes, ended, storedAt, watermark, outside, clears, quotes } = log
   const producers = log.producers.map(({ module, status, watermark }) => ({ module, status, watermark }))
   const head = { stream, seq, offset, firstSeq, firstOffset, bytes, ended, storedAt, watermark, producers, outside }
-  return clears > 0 ? { ...head, clears } : head
+  return Object.assign(head, clears > 0 && { clears }, quotes && { quotes })
 }
 
 function runtimeOf(rows: Rows, name: string, live: ReadonlySet<string>): ModuleRuntime {

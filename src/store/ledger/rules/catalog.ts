@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { ModuleSpec } from '../../../model/catalog.js'
+import { deadStreamOf, logStreamOf, type ModuleSpec } from '../../../model/catalog.js'
 import type { Progress } from '../../../model/step.js'
 import type { CatalogChange } from '../../store.js'
 import type { Draft } from '../draft.js'
@@ -31,6 +31,8 @@ export function changeCatalog(draft: Draft, change: CatalogChange): boolean {
   for (const stream of change.drop ?? []) dropLog(draft, stream)
   for (const workflow of change.forget ?? []) draft.set('workflows', workflow, undefined)
   for (const run of change.workflows ?? []) draft.set('workflows', run.name, run)
+  for (const id of change.revoke ?? []) draft.set('tokens', id, undefined)
+  for (const token of change.tokens ?? []) draft.set('tokens', token.id, token)
   const added = (change.modules ?? []).map(({ name }) => name).filter((name) => !draft.get('modules', name))
   for (const module of change.modules ?? []) vacated.push(...putModule(draft, module))
   for (const stream of change.streams ?? []) {
@@ -97,12 +99,21 @@ function putModule(draft: Draft, spec: ModuleSpec): Place[] {
     draft.amend('runtimes', name, { home: null })
   draft.set('modules', name, spec)
   for (const { stream } of spec.inputs) ensureLog(draft, stream)
+  if (!spec.task) noteQuotes(draft, spec)
   return lost
+}
+
+/** Dead letters outlast an upgrade or a removal, so who may read them cannot follow from the present inputs. */
+function noteQuotes(draft: Draft, { name, kind, inputs, outputs }: ModuleSpec): void {
+  const dead = deadStreamOf(name)
+  const read = kind === 'source' ? outputs : inputs.filter(({ redrives }) => !redrives).map(({ stream }) => stream)
+  draft.amend('logs', dead, { quotes: [...new Set([...(ensureLog(draft, dead).quotes ?? []), ...read])] })
 }
 
 function removeModule(draft: Draft, module: string): Place[] {
   dropWork(draft, module)
   const lost = registerProducer(draft, module)
+  dropLog(draft, logStreamOf(module))
   draft.set('runtimes', module, undefined)
   draft.set('modules', module, undefined)
   return lost

@@ -53,7 +53,12 @@ export function clearLog(draft: Draft, stream: string): void {
   const log = draft.get('logs', stream)
   if (!log) return
   dropLog(draft, stream)
-  draft.set('logs', stream, { ...newLog(draft.next('id')), producers: log.producers, clears: log.clears + 1 })
+  draft.set('logs', stream, {
+    ...newLog(draft.next('id')),
+    producers: log.producers,
+    quotes: log.quotes,
+    clears: log.clears + 1,
+  })
 }
 
 export function dropLog(draft: Draft, stream: string): void {

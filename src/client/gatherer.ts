@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto'
+import { ValueError } from '../model/errors.js'
+import type { OutsideWrite, WriteResult } from '../store/store.js'
+import type { Packing } from './packing.js'
+import type { Session } from './session.js'
+import type { Writer } from './write.js'
+
+/** Packing is synchronous, so one round takes no more than this, unless one parcel does. */
+const ROUND_RECORDS_MAX = 20_000
+const HELD_MS_MAX = 5000
+
+/** A parcel was refused for this one of its records. */
+export class BadRecord extends ValueError {
+  constructor(
+    readonly index: number,
+    cause: Error,
+  ) {
+    super(cause.message)
+  }
+}
+
+/** The stream's `maxLag` has held a parcel back for too long. Nothing of it is stored. */
+export class HeldBack extends Error {}
+
+interface Parcel {
+  records: readonly unknown[]
+  idempotencyKey: string | undefined
+  resolve(result: WriteResult): void
+  reject(error: unknown): void
+}
+
+/** One write to the store, for these parcels in turn. */
+interface Load {
+  parcels: Parcel[]
+  write: OutsideWrite
+}
+
+/** Writes the parcels that come during a commit together in the next, each whole or not at all. */
+export class Gatherer {
+  /** By stream, while it is being written. */
+  private readonly queues = new Map<string, Parcel[]>()
+  private readonly draining = new Set<Promise<void>>()
+
+  constructor(
+    private readonly session: Session,
+    private readonly writer: Writer,
+  ) {}
+
+  write(stream: string, records: readonly unknown[], idempotencyKey: string | undefined): Promise<WriteResult> {
+    return new Promise((resolve, reject) => {
+      const parcel = { records, idempotencyKey, resolve, reject }
+      const queue = this.queues.get(stream)
+      if (queue) queue.push(parcel)
+      else {
+        const drained: Promise<void> = this.drain(stream, [parcel]).then(() => void this.draining.delete(drained))
+        this.draining.add(drained)
+      }
+    })
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.draining)
+  }
+
+  private async drain(stream: string, queue: Parcel[]): Promise<void> {
+    this.queues.set(stream, queue)
+    while (queue.length > 0) {
+      let parcels: Parcel[] = queue
+      try {
+        const packing = await this.packingFor(stream)
+        parcels = takeRound(queue)
+        await Promise.all((await pack(stream, parcels, packing)).map((load) => this.send(load)))
+        this.session.wrote()
+      } catch (error) {
+        for (const { reject } of parcels.splice(0)) reject(error)
+      }
+    }
+    this.queues.delete(stream)
+  }
+
+  private packingFor(stream: string): Promise<Packing> {
+    const impatient = new AbortController()
+    let timer: NodeJS.Timeout | undefined
+    const onHeld = (): void => {
+      timer = setTimeout(() => impatient.abort(new HeldBack()), HELD_MS_MAX)
+    }
+    return this.writer.packingFor(stream, { signal: impatient.signal, onHeld }).finally(() => clearTimeout(timer))
+  }
+
+  private async send({ parcels, write }: Load): Promise<void> {
+    try {
+      const result = await this.session.store.write(write)
+      let { offset } = result
+      for (const { records, resolve } of parcels) {
+        resolve(result.repeated ? result : { offset, count: records.length, repeated: false })
+        offset += records.length
+      }
+    } catch (error) {
+      for (const { reject } of parcels) reject(error)
+    }
+  }
+}
+
+function takeRound(queue: Parcel[]): Parcel[] {
+  let records = 0
+  const past = queue.findIndex((parcel, index) => {
+    records += parcel.records.length
+    return index > 0 && records > ROUND_RECORDS_MAX
+  })
+  return queue.splice(0, past < 0 ? queue.length : past)
+}
+
+/** Parcels with no key share batches, which consumers read far more cheaply. One with a key may turn out a repeat. */
+async function pack(stream: string, parcels: Parcel[], packing: Packing): Promise<Load[]> {
+  const loads: Load[] = []
+  let [taken, batches]: [Parcel[], OutsideWrite['batches']] = [[], []]
+  const close = (idempotencyKey?: string): void => {
+    if (packing.rows > 0) batches.push(packing.seal())
+    const timing = batches.length > 0 ? packing.timing : {}
+    if (taken.length > 0)
+      loads.push({ parcels: taken, write: { writer: randomUUID(), stream, batches, idempotencyKey, ...timing } })
+    ;[taken, batches] = [[], []]
+  }
+  for (const parcel of parcels) {
+    const { records, idempotencyKey } = parcel
+    if (idempotencyKey !== undefined) close()
+    const [undo, sealed] = [packing.mark(), batches.length]
+    let index = 0
+    try {
+      for (; index < records.length; index++) {
+        const checking = packing.add(records[index])
+        if (checking) await checking
+        if (packing.full) batches.push(packing.seal())
+      }
+      taken.push(parcel)
+    } catch (error) {
+      undo()
+      batches.length = sealed
+      parcel.reject(error instanceof ValueError ? new BadRecord(index, error) : error)
+    }
+    if (idempotencyKey !== undefined) close(idempotencyKey)
+  }
+  close()
+  return loads
+}

@@ -1,0 +1,49 @@
+import { Host } from '../host/host.js'
+import { UsageError } from '../model/errors.js'
+import type { Face, Handler, OpenFace, Served } from './face.js'
+import type { Session } from './session.js'
+import type { HandlerOptions, HostOptions, ListenOptions, RunningHost } from './types.js'
+
+/** The HTTP faces of one open store. */
+export class Faces {
+  private readonly opened = new Set<Promise<Face>>()
+
+  constructor(
+    private readonly openFace: OpenFace | undefined,
+    private readonly served: () => Served,
+  ) {}
+
+  open(options: HandlerOptions & ListenOptions): Promise<Face> {
+    if (this.openFace === undefined) throw new UsageError('This store cannot serve HTTP. Open one with openWatershed.')
+    const opening = this.openFace(this.served(), options)
+    this.opened.add(opening)
+    return opening
+  }
+
+  handler(options: HandlerOptions): Handler {
+    const opening = this.open(options)
+    return (request, response, next) => void opening.then((face) => face.handle(request, response, next))
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.opened].map(async (face) => (await face).close()))
+  }
+}
+
+export async function startHost(session: Session, faces: Faces, options: HostOptions): Promise<RunningHost> {
+  const { name, resources, capacity, crashFolder, ...serving } = options
+  const unheard = Object.entries(serving).find(([, value]) => value !== undefined)
+  if (serving.port === undefined && unheard)
+    throw new UsageError(`"${unheard[0]}" is for a host that listens. Give it a "port".`)
+  const face = serving.port === undefined ? undefined : await faces.open(serving)
+  try {
+    const url = await face?.listen()
+    const host = await Host.start(session.store, { name, resources, capacity, crashFolder, url, leaving: face?.close })
+    session.hosts.add(host)
+    void host.stopped.then(() => session.hosts.delete(host))
+    return { name: host.name, url: url ?? null, stopped: host.stopped, stop: () => host.stop() }
+  } catch (error) {
+    await face?.close()
+    throw error
+  }
+}

@@ -1,0 +1,64 @@
+import type { Readers, Reading } from '../reading/readers.js'
+import { Refusal } from '../refusal.js'
+import { type Call, EVENTS_TYPE, NDJSON_TYPE, type Route } from '../route.js'
+
+const EVENT_ID = /^(-1|\d{1,15})(?:\.(\d{1,9}))?$/
+
+export function readRoute(readers: Readers): Route {
+  return {
+    method: 'GET',
+    path: '/streams/:stream',
+    id: 'read',
+    summary: 'Reads records, as NDJSON or as server-sent events.',
+    query: {
+      filter: 'A MongoDB query, as JSON.',
+      from: '"beginning", "now", a date, or an age such as "2h"; by the time a record was stored.',
+      last: 'Start with the last so many matching records.',
+      limit: 'End after so many records.',
+      follow: 'Go on with new records. For events, that is the default.',
+      meta: 'Give { offset, time, storedAt, producer, record }.',
+      after: 'As Last-Event-ID.',
+    },
+    headers: { 'Last-Event-ID': 'Go on after this event, in place of "from" and "last".' },
+    gives: { [NDJSON_TYPE]: { type: 'object' }, [EVENTS_TYPE]: { type: 'string' } },
+    refusals: { 404: 'There is no such stream.', 410: 'Retention or a reset has deleted the records.' },
+    answer: (call) => readers.serve(call, readingOf(call)),
+  }
+}
+
+function readingOf({ request, params, query }: Call): Reading {
+  const events = request.headers.accept?.includes(EVENTS_TYPE) === true
+  return {
+    stream: params.stream!,
+    filter: query.filter || undefined,
+    from: query.from || undefined,
+    last: countIn(query, 'last'),
+    limit: countIn(query, 'limit'),
+    after: placeOf((request.headers['last-event-id'] as string | undefined) || query.after),
+    follow: flagIn(query, 'follow') ?? events,
+    meta: flagIn(query, 'meta') ?? false,
+    events,
+  }
+}
+
+export function countIn(values: Call['query'], name: string): number | undefined {
+  const text = values[name]
+  if (!text) return undefined
+  if (/^\d{1,15}$/.test(text)) return Number(text)
+  throw new Refusal(400, `"${name}" must be a whole number.`)
+}
+
+/** A name with no value, as in `?follow`, is true. */
+function flagIn(query: Call['query'], name: string): boolean | undefined {
+  const text = query[name]?.toLowerCase()
+  if (text === undefined) return undefined
+  if (['', 'true', '1', 'false', '0'].includes(text)) return text !== 'false' && text !== '0'
+  throw new Refusal(400, `"${name}" must be true or false.`)
+}
+
+function placeOf(id: string | undefined): Reading['after'] {
+  if (!id) return undefined
+  const [, offset, clears = 0] = EVENT_ID.exec(id) ?? []
+  if (offset === undefined) throw new Refusal(400, 'Last-Event-ID must be the id of an event of this stream.')
+  return { offset: Number(offset), clears: Number(clears) }
+}
