@@ -23,6 +23,7 @@ const ALLOWED: Record<string, string[]> = {
   client: [...PARTS, 'host'],
   cli: [...LIBRARY, 'http'],
   http: LIBRARY,
+  remote: ['model', 'records'],
   testing: LIBRARY,
   'index.ts': [...LIBRARY, 'cli', 'http', 'testing'],
 }

@@ -1,5 +1,6 @@
 import { ValueError } from '../model/errors.js'
 import { type AnyRecord, isPlainObject } from './record.js'
+import { base64Of } from './text-base64.js'
 import { isoOfMillis } from './text-dates.js'
 import { resemblesWrapper, resemblesWrapperName, TEXT_NESTING_MAX } from './text-wrappers.js'
 
@@ -70,10 +71,7 @@ function writeObject(value: object, path: Path): string {
     if (Number.isNaN(value.getTime())) throw refusal(path, 'is an invalid Date. Use a valid one, or null.')
     return `{"$date":"${isoOfMillis(value.getTime())}"}`
   }
-  if (value instanceof Uint8Array) {
-    const base64 = Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64')
-    return `{"$binary":{"base64":"${base64}","subType":"00"}}`
-  }
+  if (value instanceof Uint8Array) return `{"$binary":{"base64":"${base64Of(value)}","subType":"00"}}`
   if (path.length >= TEXT_NESTING_MAX) {
     throw refusal(path, `contains itself, or nests more than ${TEXT_NESTING_MAX} deep. Flatten it.`)
   }

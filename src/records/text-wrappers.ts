@@ -1,5 +1,6 @@
 import { limits } from '../model/limits.js'
 import { type AnyRecord, isPlainObject } from './record.js'
+import { bytesOfBase64 } from './text-base64.js'
 import { millisOfIso } from './text-dates.js'
 
 /** A little more than a record may have, since dead letters and `--meta` put a record inside another. */
@@ -72,9 +73,7 @@ function readBinary(content: unknown): Uint8Array | undefined {
   const { base64, subType } = content
   // Another subtype, such as a UUID's, would be lost in a Uint8Array.
   if (typeof base64 !== 'string' || (subType !== '00' && subType !== '0')) return undefined
-  const bytes = Buffer.from(base64, 'base64')
-  // Buffer skips what is not base64, and small ones share their memory.
-  return bytes.toString('base64') === base64 ? new Uint8Array(bytes) : undefined
+  return bytesOfBase64(base64)
 }
 
 function readDouble(content: unknown): number | undefined {

@@ -1,0 +1,38 @@
+// `watershed-streams/client`. It runs in browsers too, so it uses nothing of Node.js.
+import { refuseUnknownOptions, UsageError } from '../model/errors.js'
+import { read } from './read.js'
+import type { Target } from './request.js'
+import type { Client, ConnectOptions, ReadOptions } from './types.js'
+import { write } from './write.js'
+
+export { parse, stringify } from '../records/text.js'
+export { HttpError } from './request.js'
+export type { Client, ConnectOptions, ReadOptions, RecordWithMeta, WriteOptions, WriteResult } from './types.js'
+
+const PATIENCE_MS = 60_000
+
+/** Makes no request by itself. */
+export function connect(options: ConnectOptions): Client {
+  refuseUnknownOptions('The call to connect', options, ['url', 'token', 'patienceMs'])
+  const { url, token, patienceMs = PATIENCE_MS } = options
+  if (typeof token !== 'string' || !/^[!-~]+$/.test(token.trim()))
+    throw new UsageError('connect needs a "token". "watershed token create" prints one.')
+  const base = baseOf(url)
+  const targetOf = (stream: string): Target => ({
+    url: `${base}/streams/${encodeURIComponent(stream)}`,
+    authorization: `Bearer ${token.trim()}`,
+    patienceMs,
+  })
+  return {
+    write: (stream, records, options = {}) => write(targetOf(stream), records, options),
+    read: ((stream: string, options: ReadOptions = {}) => read(targetOf(stream), options)) as Client['read'],
+  }
+}
+
+function baseOf(url: string | URL): string {
+  try {
+    const { protocol, origin, pathname } = new URL(url, (globalThis as { location?: { href: string } }).location?.href)
+    if (url !== undefined && /^https?:$/.test(protocol)) return origin + pathname.replace(/\/$/, '')
+  } catch {}
+  throw new UsageError('connect needs a "url" such as http://127.0.0.1:7470. "watershed status" shows it.')
+}
