@@ -12,12 +12,12 @@ const summaryOf = (name: string): string => `
 
 /** The same questions, with the ratios and their flags made as a table in memory. */
 const QUESTIONS = `
-  CREATE TABLE events AS SELECT job_id, task_index, event_type, cpu_request, memory_request
+  CREATE TABLE events AS SELECT event_type, cpu_request, memory_request
     FROM read_csv(getenv('TRACE'), header = false, names = ${JSON.stringify(COLUMNS).replaceAll('"', "'")},
       types = {cpu_request: 'DOUBLE', memory_request: 'DOUBLE'});
   CREATE TABLE c AS ${summaryOf('cpu')};
   CREATE TABLE m AS ${summaryOf('memory')};
-  CREATE TABLE ratios AS SELECT job_id, task_index, event_type, cpu / nullif(memory, 0) AS ratio,
+  CREATE TABLE ratios AS SELECT event_type, cpu / nullif(memory, 0) AS ratio,
       cpu > c.median AND memory > m.median AS above_median, cpu = c.max OR memory = m.max AS at_maximum,
       (cpu - c.mean) ** 2 > 9 * c.variance OR (memory - m.mean) ** 2 > 9 * m.variance AS outlier
     FROM (SELECT *, coalesce(cpu_request, 0) AS cpu, coalesce(memory_request, 0) AS memory FROM events), c, m;

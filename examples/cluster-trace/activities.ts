@@ -1,4 +1,5 @@
 // What each activity does. None of it knows how it is made parallel.
+import { quickselect } from 'd3-array'
 import type { ActivityContext, GroupContext, Objects } from 'watershed-streams'
 
 // biome-ignore lint/suspicious/noExplicitAny: objects are untyped, as they are on a stream that is given by name
@@ -13,8 +14,9 @@ export function medians(events: Objects, { emit }: ActivityContext): void {
   const medianOf = (field: string): number | null => {
     let count = 0
     for (const event of events) if (event[field] !== null) values[count++] = event[field]
-    const sorted = values.subarray(0, count).sort()
-    return count === 0 ? null : (sorted[(count - 1) >> 1]! + sorted[count >> 1]!) / 2
+    if (count === 0) return null
+    const middle = (place: number): number => quickselect(values, place, 0, count - 1)[place]!
+    return (middle((count - 1) >> 1) + middle(count >> 1)) / 2
   }
   emit({ cpu: medianOf('cpu_request'), memory: medianOf('memory_request') })
 }
@@ -54,8 +56,6 @@ export function ratio(event: Row, { emit, uses }: ActivityContext): void {
   const memory = event.memory_request ?? 0
   const [median, range, spread] = [uses.medians[0], uses.extremes[0], uses.moments[0]]
   emit({
-    job_id: event.job_id,
-    task_index: event.task_index,
     event_type: event.event_type,
     ratio: memory === 0 ? null : cpu / memory,
     above_median: cpu > median.cpu && memory > median.memory,

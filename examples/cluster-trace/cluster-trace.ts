@@ -3,7 +3,7 @@ import { extremes, load, meanRatio, medians, moments, ratio, verdict } from './a
 import { SAMPLE, traceAt } from './trace.js'
 
 const REQUESTS = ['cpu_request', 'memory_request']
-const NEEDED = ['job_id', 'task_index', 'event_type', ...REQUESTS]
+const NEEDED = ['event_type', ...REQUESTS]
 
 export default defineWorkflow({
   name: 'cluster-trace',

@@ -81,6 +81,8 @@ export class RunningInstance {
   private lastCommit: Promise<void> = Promise.resolve()
   private cancelStopTimer: (() => void) | undefined
   private superseded = false
+  private hasFinished = false
+  private isSpent = false
   private skewMs: number
   private readonly told = new Map<string, string>()
   private finish!: (error: Error | undefined) => void
@@ -104,11 +106,14 @@ export class RunningInstance {
       strike: (suspect) => owner.strike(suspect),
       kill: (cause) => this.finish(new CallCrash(cause)),
     })
-    this.thread = services.spawn({
-      message: (message) => this.receive(message),
-      died: (error) => this.died(error),
-      printed: (text) => spec.task ?? services.logs?.note(spec.name, rank, text),
-    })
+    this.thread = services.spawn(
+      {
+        message: (message) => this.receive(message),
+        died: (error) => this.died(error),
+        printed: (text) => spec.task ?? services.logs?.note(spec.name, rank, text),
+      },
+      spec.task && `${spec.task.workflow} ${spec.generation}`,
+    )
     if (this.thread.separate && spec.kind === 'module') this.watchdog.start()
     this.skewMs = assignment.skewMs
     const storeClock = { now: () => services.clock.now() + this.skewMs }
@@ -176,7 +181,9 @@ export class RunningInstance {
 
   private receive(message: FromInstance): void {
     if (this.over) return
+    this.isSpent = message.type === 'done' && this.hasFinished
     if (message.type === 'step') {
+      this.hasFinished = message.step.progress.finished
       const step = { ...message.step, fence: this.fence, number: ++this.steps }
       this.steppedAt = this.services.clock.now()
       this.mover.stepped(step)
@@ -246,7 +253,7 @@ export class RunningInstance {
     this.feed.close()
     this.watchdog.stop()
     this.cancelStopTimer?.()
-    await Promise.all([this.thread.end(), this.lastCommit])
+    await Promise.all([this.thread.end(this.isSpent && error === undefined), this.lastCommit])
     this.detachNotes?.()
     return error
   }

@@ -30,7 +30,8 @@ export function resultsOfSample(): object[] {
   const ratios = rows.map((row) => {
     const [cores, bytes] = [row[9] ?? 0, row[10] ?? 0]
     return {
-      ...{ job_id: row[2], task_index: row[3], event_type: row[5]!, ratio: bytes === 0 ? null : cores / bytes },
+      event_type: row[5]!,
+      ratio: bytes === 0 ? null : cores / bytes,
       above_median: cores > cpu.median && bytes > memory.median,
       at_maximum: cores === cpu.extremes.max || bytes === memory.extremes.max,
       outlier: cpu.isOutlier(cores) || memory.isOutlier(bytes),

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { Host } from '../../host/host.js'
 import { Workers } from '../../host/thread.js'
 import { entryReaderOf } from '../../host/workflows/read-entries.js'
@@ -24,10 +25,19 @@ export async function runWorkflow(
   options: WorkflowRunOptions,
 ): Promise<WorkflowResult> {
   const calledAt = performance.now()
-  const submitted = await withPrepared(session, file, options, (prepared) =>
-    submit(session, prepared, options, () => performance.now() - calledAt),
-  )
-  await new Watch(session, submitted, options).untilOver()
+  const workers = new Workers(options.print !== undefined)
+  let submitted: Submitted
+  try {
+    submitted = await withPrepared(session, file, options, (prepared) => {
+      // Other cores would idle during the survey.
+      if (prepared.view.hosts.length === 0)
+        workers.startSpares(Math.min(prepared.cluster.nodes, availableParallelism()))
+      return submit(session, prepared, options, () => performance.now() - calledAt)
+    })
+    await new Watch(session, submitted, options, workers).untilOver()
+  } finally {
+    await workers.close()
+  }
   const view = await session.view()
   const run = runIn(view, submitted)
   const status = workflowStatusOf(view, run)
@@ -67,6 +77,7 @@ class Watch {
     private readonly session: Session,
     private readonly submitted: Submitted,
     private readonly options: WorkflowRunOptions,
+    private readonly workers: Workers,
   ) {}
 
   async untilOver(): Promise<void> {
@@ -89,7 +100,7 @@ class Watch {
   }
 
   private async provide(view: View, { name, cluster }: WorkflowRun): Promise<void> {
-    const { session, host, options } = this
+    const { session, host, options, workers } = this
     const homeless = tasksOf(name, view.catalog.modules).find(
       (spec) => !spec.paused && hostsFor(spec, runtimeOf(view, spec.name)!, view.hosts).length === 0,
     )
@@ -99,7 +110,6 @@ class Watch {
           `"${homeless.task!.id}" cannot start. ${waitingReasonOf(view.hosts, homeless, runtimeOf(view, homeless.name)!)}`,
         )
     } else if (homeless || view.hosts.every(({ stopping }) => stopping)) {
-      const workers = new Workers(options.print !== undefined)
       const settings = { only: [prefixOf(name)], capacity: cluster.nodes, resources: options.resources, workers }
       const started = await Host.start(session.store, settings)
       this.host = started

@@ -14,7 +14,9 @@ import { TaskLink } from './task-link.js'
 export async function runTask(assignment: Assignment, link: HostLink): Promise<void> {
   const { spec, code, local } = assignment
   const { workflow, order } = spec.task!
-  const definition = (await loadWorkflows(code[spec.code]!)).find(({ name }) => name === workflow)
+  // The thread may have served another replica, and each has its own copy of the file's variables.
+  const own = `${code[spec.code]}// ${assignment.epoch}\n`
+  const definition = (await loadWorkflows(own)).find(({ name }) => name === workflow)
   if (definition === undefined) throw new WatershedError(`${spec.file} exports no workflow "${workflow}" on this host.`)
   link.post({ type: 'ready' })
   const line = new TaskLink(link, assignment)

@@ -36,7 +36,11 @@ export class TaskLink implements TaskLine {
   }
 
   heed(): void {
-    if (Atomics.load(this.turn, 0) === TURN.work) return
+    // A plain read is many times cheaper, and being one object late does no harm.
+    if (this.turn[0] !== TURN.work) this.giveWay()
+  }
+
+  private giveWay(): void {
     const before = performance.now()
     while (Atomics.load(this.turn, 0) === TURN.rest) Atomics.wait(this.turn, 0, TURN.rest)
     this.countedAt += performance.now() - before

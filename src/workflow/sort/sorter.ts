@@ -10,11 +10,18 @@ import { type Group, SortedRun } from './sorted-run.js'
 const OBJECT_BYTES = 32
 const GROUP_BYTES = 256
 const FIELD_BYTES = 16
+/** Each takes a block's worth of memory. */
+const DIRECT_GROUPS_MAX = 32
+
+/** Null for a key that is not wanted. */
+type Direct = { key: unknown[]; run: SortedRun } | null
 
 /** Groups objects by one key, and orders each group by another. It is stable, and spills whatever does not fit. */
 export class Sorter {
   private readonly runs: SortedRun[] = []
   private readonly held = new Map<KeyId, AnyRecord[]>()
+  /** The first few groups, if they need no order, are written as they come. */
+  private readonly direct = new Map<KeyId, Direct>()
   private heldBytes = 0
 
   constructor(
@@ -22,10 +29,26 @@ export class Sorter {
     private readonly ordering: Keying,
     private readonly scratch: Scratch,
     private readonly bytesMax: number = limits.sortBytesMax,
+    /** Other objects are passed over. With `grouping`, it must hold for whole groups. */
+    private readonly wants: (object: AnyRecord) => boolean = () => true,
   ) {}
 
   add(object: AnyRecord): void {
     const id = this.grouping.idOf(object)
+    const direct = this.directFor(id, object)
+    if (direct) direct.run.add(object)
+    else if (direct === undefined && this.wants(object)) this.hold(id, object)
+  }
+
+  private directFor(id: KeyId, object: AnyRecord): Direct | undefined {
+    const known = this.direct.get(id)
+    if (known !== undefined || this.direct.size === DIRECT_GROUPS_MAX || this.ordering.order.length > 0) return known
+    const direct = this.wants(object) ? { key: this.grouping.keyOf(object), run: new SortedRun(this.scratch) } : null
+    this.direct.set(id, direct)
+    return direct
+  }
+
+  private hold(id: KeyId, object: AnyRecord): void {
     const group = this.held.get(id)
     if (group) group.push(object)
     else this.held.set(id, [object])
@@ -35,6 +58,13 @@ export class Sorter {
 
   *groups(): Generator<Group, undefined> {
     if (this.held.size > 0) this.spill()
+    for (const direct of this.direct.values()) {
+      if (direct === null) continue
+      direct.run.endGroup(direct.key)
+      direct.run.seal()
+      this.runs.push(direct.run)
+    }
+    this.direct.clear()
     const { compareKeys } = this.grouping
     const all = this.runs.map((run) => run.groups())
     let parts: Group[] = []

@@ -5,6 +5,7 @@ import { Batch } from '../../records/batch/reader.js'
 import type { AnyRecord } from '../../records/record.js'
 import { DEAD_RULES } from '../../records/value.js'
 import type { Kept, Scratch } from './scratch.js'
+import { type Stretch, Walk } from './walk.js'
 
 /** A merge holds one block of each sorted run. */
 const BLOCK_BYTES = 128 * 1024
@@ -50,11 +51,19 @@ export class Spool {
     this.builder = undefined
   }
 
-  *walk(from = 0, to = this.count): Generator<AnyRecord> {
-    for (let at = from, block = bisectRight(this.starts, from) - 1; at < to; block++) {
-      const read = this.readerOf(block)
-      const start = this.starts[block]!
-      for (const end = Math.min(to, this.starts[block + 1]!); at < end; at++) yield read(at - start)
+  walk(from = 0, to = this.count): Iterable<AnyRecord> {
+    return new Walk(this.stretches(from, to))
+  }
+
+  private *stretches(from: number, to: number): Generator<Stretch> {
+    const { starts } = this
+    for (let block = bisectRight(starts, from) - 1; starts[block]! < to; block++) {
+      const start = starts[block]!
+      yield {
+        read: this.readerOf(block),
+        from: Math.max(from - start, 0),
+        to: Math.min(to, starts[block + 1]!) - start,
+      }
     }
   }
 

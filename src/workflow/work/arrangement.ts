@@ -85,10 +85,8 @@ export class Arrangement {
   }
 
   private async sorted(): Promise<Generator<Group, undefined>> {
-    const sorter = new Sorter(this.grouping, this.ordering, this.scratch)
-    const isOwn = memberOf(this.pieces)
-    for await (const { objects } of this.input.read())
-      for (const object of objects) if (isOwn(object)) sorter.add(object)
+    const sorter = new Sorter(this.grouping, this.ordering, this.scratch, limits.sortBytesMax, memberOf(this.pieces))
+    for await (const { objects } of this.input.read()) for (const object of objects) sorter.add(object)
     return sorter.groups()
   }
 

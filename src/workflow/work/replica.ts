@@ -6,6 +6,7 @@ import type { Group } from '../sort/sorted-run.js'
 import { Arrangement } from './arrangement.js'
 import { contextOf, type Workshop } from './context.js'
 import { ActivityFailure, shown } from './failure.js'
+import { Handout } from './handout.js'
 import { Input } from './input.js'
 import { Output } from './output.js'
 import { selecting } from './selected.js'
@@ -100,28 +101,18 @@ export class Replica {
   }
 
   /** Gives a promise only if the function does, since there may be millions of groups. */
-  private callWith({ key: values, count, walk }: Group): Promise<void> | undefined {
+  private callWith(group: Group): Promise<void> | undefined {
     const { select, functions, context } = this
     const { line } = this.workshop
     const { kind, groupBy } = this.task.activity
-    const key = Object.fromEntries(groupBy.map((field, index) => [field, values[index]]))
-    let current: AnyRecord | undefined
-    const objects = {
-      length: count,
-      *[Symbol.iterator](): Generator<AnyRecord> {
-        for (const object of walk()) {
-          line.heed()
-          current = object
-          yield select(object)
-        }
-        current = undefined
-      },
-    }
+    const key = Object.fromEntries(groupBy.map((field, index) => [field, group.key[index]]))
+    const objects = new Handout(group, select, line)
     const ended = (): undefined => {
       this.calling = false
-      this.checkpoint.done += count
+      this.checkpoint.done += group.count
     }
     const failed = (error: unknown): never => {
+      const current = Handout.currentOf(objects)
       const whole = kind === 'all' ? `on "${this.task.input.collection}"` : `on the group ${shown(key)}`
       throw this.failure(current ? `${whole}, at or after the object ${shown(current)}` : whole, error)
     }

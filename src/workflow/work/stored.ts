@@ -3,6 +3,7 @@ import type { Entry } from '../../model/log.js'
 import type { Span } from '../../model/workflow.js'
 import { Batch } from '../../records/batch/reader.js'
 import type { AnyRecord } from '../../records/record.js'
+import { Walk } from '../sort/walk.js'
 import type { ReadEntries } from './line.js'
 
 /** Some rows of a stored batch. */
@@ -27,9 +28,8 @@ export class Rows {
     return this.count === this.entry.count ? this.entry.bytes : undefined
   }
 
-  *objects(select?: readonly string[]): Generator<AnyRecord> {
-    const read = this.batch.records(select)
-    for (let row = this.from; row < this.to; row++) yield read(row)
+  objects(select?: readonly string[]): Iterable<AnyRecord> {
+    return new Walk([{ read: this.batch.records(select), from: this.from, to: this.to }])
   }
 }
 
