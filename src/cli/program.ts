@@ -2,6 +2,8 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { registerAdd } from './commands/add.js'
 import { registerBackup } from './commands/backup.js'
+import { registerDev } from './commands/dev.js'
+import { registerInit } from './commands/init.js'
 import { registerModules } from './commands/modules.js'
 import { registerPause } from './commands/pause.js'
 import { registerRead } from './commands/read.js'
@@ -28,6 +30,7 @@ import { adviseStore } from './output.js'
 import { withoutTypedSecrets } from './secrets.js'
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  'Develop:': [registerInit, registerDev],
   'Run:': [registerRun, registerStart, registerStop, registerWait],
   'Change modules:': [
     registerAdd,

@@ -38,15 +38,24 @@ export async function addFiles(
   const inspector = new Inspector()
   try {
     const inspected = await inspector.inspect(request)
-    const result = await addInspected(session, inspected, purpose, (trials) => inspector.attempt(trials))
-    await untilHandedOver(session, result)
-    const streams = inspected.streams.map(({ name }) => name)
-    // A run ends such streams, which closes their windows.
-    if (purpose === 'add') await setFirstWatermarks(session, streams)
-    return result
+    return await addAndHandOver(session, inspected, purpose, (trials) => inspector.attempt(trials))
   } finally {
     await inspector.close()
   }
+}
+
+export async function addAndHandOver(
+  session: Session,
+  inspected: Inspected,
+  purpose: Purpose,
+  attempt: Inspector['attempt'],
+): Promise<AddResult> {
+  const result = await addInspected(session, inspected, purpose, attempt)
+  await untilHandedOver(session, result)
+  const streams = inspected.streams.map(({ name }) => name)
+  // A run ends such streams, which closes their windows.
+  if (purpose === 'add') await setFirstWatermarks(session, streams)
+  return result
 }
 
 /** Once `add` has returned, no record may meet the old code. */

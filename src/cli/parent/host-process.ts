@@ -1,6 +1,7 @@
-// The process in which `watershed start` runs its host.
+// The process in which `watershed start` or `watershed dev` runs its host.
 import { join } from 'node:path'
 import type { Watershed } from '../../client/api.js'
+import type { RunningHost } from '../../client/types.js'
 import { systemClock } from '../../model/clock.js'
 import { reportOf, Unreachable } from '../../model/errors.js'
 import { patiently } from '../../store/patience.js'
@@ -20,7 +21,16 @@ function dieWithParent(): void {
   if (!process.connected) die()
 }
 
-async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: AbortSignal): Promise<void> {
+function sayServed({ url }: RunningHost): void {
+  if (url) say(servedAt(url))
+}
+
+async function hostUntilStopped(
+  watershed: Watershed,
+  order: HostOrder,
+  signal: AbortSignal,
+  onReady = sayServed,
+): Promise<void> {
   const { files = [], args } = order
   // Before the host starts, so that a wrong file leaves nothing running and an upgraded module's old code never runs.
   if (files.length > 0) sayAdded(await watershed.add(files, { args }))
@@ -30,7 +40,7 @@ async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: 
   // First, so that a host that has said it is ready is one that its parent will start again.
   await tell({ ready: { name: host.name, pid: process.pid, url: host.url } })
   say(`Host "${host.name}" is ready (process ${process.pid}).`)
-  if (host.url) say(servedAt(host.url))
+  onReady(host)
   const asked = new Promise((resolve) => (signal.aborted ? resolve(null) : signal.addEventListener('abort', resolve)))
   await Promise.race([host.stopped, asked.then(() => host.stop())])
   await tell({ stopping: true })
@@ -41,7 +51,10 @@ async function hostUntilStopped(watershed: Watershed, order: HostOrder, signal: 
 async function serve(order: HostOrder, signal: AbortSignal): Promise<void> {
   // A store that was deleted under a host is not made again.
   const opening = { store: order.store, create: !order.restarted }
-  const attempt = (): Promise<void> => withStore(opening, (watershed) => hostUntilStopped(watershed, order, signal))
+  const host = (watershed: Watershed, onReady?: typeof sayServed): Promise<void> =>
+    hostUntilStopped(watershed, order, signal, onReady)
+  const attempt = async (): Promise<void> =>
+    order.dev ? (await import('../dev/develop.js')).develop(opening, order.dev, signal, host) : withStore(opening, host)
   if (!order.restarted) return attempt()
   let hasSaid = false
   const heed = (error: unknown): void => {

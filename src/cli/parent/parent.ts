@@ -1,11 +1,12 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
+import { wipeStatusLine } from '../dev/status-line.js'
 import { say } from '../output.js'
 import { STOP_SIGNALS } from '../signals.js'
 import { type Death, describeDeath, exitStatusOf, isAccident, nextWaitMs } from './death.js'
 import { OomWatch } from './oom-kills.js'
-import { forkWithOrder, type HostNews, type HostOrder } from './protocol.js'
+import { forkWithOrder, type HostNews, type HostOrder, type KeyPress } from './protocol.js'
 import { stopsFor } from './stop-note.js'
 
 const LOOK_MS = 100
@@ -45,9 +46,14 @@ export class Parent {
       await setTimeout(waitMs, undefined, { signal }).catch(() => {})
       this.heedStopNote()
       // The files may have changed, or their modules been upgraded or removed.
-      order = { store: order.store, host: { ...order.host, ...this.samePort }, restarted: true }
+      order = { store: order.store, dev: order.dev, host: { ...order.host, ...this.samePort }, restarted: true }
     }
     return 0
+  }
+
+  /** One that is pressed while there is no host is lost. */
+  passOn(press: KeyPress): void {
+    if (this.child?.connected) this.child.send(press, () => {})
   }
 
   /** Clients and open consoles must find the next host where the last one was. */
@@ -66,6 +72,7 @@ export class Parent {
       return [1, null]
     })
     this.child = undefined
+    if (order.dev) wipeStatusLine()
     return { status, signal, outOfMemory: oom.finish() }
   }
 

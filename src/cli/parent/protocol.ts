@@ -10,8 +10,24 @@ export interface HostOrder {
   /** To add before the host starts. */
   files?: string[]
   args?: Pairs
+  /** Set if the host is to apply the files of its working folder as they are saved. */
+  dev?: DevOrder
   /** An earlier host of this parent has died. */
   restarted?: boolean
+}
+
+export interface DevOrder {
+  /** For the link to the console. */
+  token: string
+  args: Pairs
+  /** Each upgrade reprocesses history. */
+  reprocess: boolean
+  /** The parent passes on what is typed, as `KeyPress` messages. */
+  keys: boolean
+}
+
+export interface KeyPress {
+  key: string
 }
 
 export interface ReadyHost {

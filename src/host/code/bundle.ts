@@ -15,12 +15,19 @@ const LOADERS: Record<string, esbuild.Loader> = {
   '.jsx': 'jsx',
 }
 
+interface BundleOptions {
+  /** Gets each file that is read, even if the bundle then fails. */
+  inputs?: Set<string>
+  /** Stands in for the file's own text. */
+  contents?: string
+}
+
 /** One text that holds a file and its own imports, with a source map. Packages stay outside, as placeholders. */
-export async function bundle(file: string): Promise<string> {
+export async function bundle(file: string, { inputs, contents }: BundleOptions = {}): Promise<string> {
   const url = pathToFileURL(file).href
   try {
     const { outputFiles } = await esbuild.build({
-      entryPoints: [file],
+      ...(contents === undefined ? { entryPoints: [file] } : { stdin: { contents, resolveDir: dirname(file) } }),
       // With the root as the folder, the source map holds absolute paths, whoever adds the file and from where.
       absWorkingDir: resolve('/'),
       outfile: resolve('/bundle.mjs'),
@@ -38,6 +45,7 @@ export async function bundle(file: string): Promise<string> {
       },
       plugins: [
         { name: 'packages', setup: leavePackages },
+        { name: 'inputs', setup: (build) => build.onLoad({ filter: /./ }, ({ path }) => void inputs?.add(path)) },
         { name: 'locations', setup: keepLocations },
       ],
     })

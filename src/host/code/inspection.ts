@@ -22,6 +22,13 @@ export interface InspectRequest {
   directory: string
 }
 
+export interface Bundled {
+  file: string
+  text: string
+  /** Modules that it exports, but that are added from another file. */
+  without?: string[]
+}
+
 export interface Inspected {
   /** Bundles by hash. */
   code: Record<string, string>
@@ -49,12 +56,20 @@ export class Inspection {
   }
 
   private async bundleAndDescribe({ files, args, directory }: InspectRequest): Promise<Inspected> {
-    const bundles = await Promise.all(files.map(bundle))
+    const bundles = await Promise.all(files.map(async (file) => ({ file, text: await bundle(file) })))
+    const inspected = await this.describeBundles(bundles, args, directory)
+    const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
+    if (Object.keys(args).length > 0) refuseMisspeltArgs(args, declared, Object.values(inspected.code))
+    return inspected
+  }
+
+  async describeBundles(bundles: Bundled[], args: Args, directory: string): Promise<Inspected> {
     const inspected: Inspected = { code: {}, drafts: [], streams: [] }
-    for (const [index, file] of files.entries()) {
-      const code = createHash('sha256').update(bundles[index]!).digest('hex')
-      inspected.code[code] = bundles[index]!
-      const definitions = await load(file, await link(bundles[index]!, code))
+    for (const { file, text, without = [] } of bundles) {
+      const code = hashOfBundle(text)
+      inspected.code[code] = text
+      const exported = await load(file, await link(text, code))
+      const definitions = exported.filter(({ kind, name }) => kind === 'stream' || !without.includes(name))
       const { drafts, streams } = await this.describe(definitions, { code, file, directory }, args)
       inspected.drafts.push(...drafts)
       inspected.streams.push(...streams)
@@ -62,8 +77,6 @@ export class Inspection {
     for (const input of inspected.drafts.flatMap(({ spec }) => spec.inputs)) {
       if (input.key !== undefined && !/^["[]/.test(input.key)) input.key = await canonical(input.key)
     }
-    const declared = [...this.definitions.values()].flatMap((definition) => Object.keys(definition.args ?? {}))
-    if (Object.keys(args).length > 0) refuseMisspeltArgs(args, declared, bundles)
     return inspected
   }
 
@@ -95,6 +108,10 @@ export class Inspection {
       }
     }
   }
+}
+
+export function hashOfBundle(text: string): string {
+  return createHash('sha256').update(text).digest('hex')
 }
 
 async function load(file: string, linked: string): Promise<Definition[]> {

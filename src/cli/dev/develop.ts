@@ -1,0 +1,73 @@
+// What `watershed dev` does beside its host, in the host's process.
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Watershed } from '../../client/api.js'
+import { watershedOn } from '../../client/open.js'
+import { Session } from '../../client/session.js'
+import type { RunningHost } from '../../client/types.js'
+import { openFace } from '../../http/face.js'
+import { openStore } from '../../store/open.js'
+import { say } from '../output.js'
+import type { DevOrder, KeyPress } from '../parent/protocol.js'
+import { KEYS } from './messages.js'
+import { Monitor, REPEAT_MS, ratesLine } from './monitor.js'
+import { isLive, StatusLine } from './status-line.js'
+import { Workbench } from './workbench.js'
+
+const LOOK_MS = 250
+/** The host waits for the files, so that old code does not run first, but not for one that hangs. */
+const FIRST_APPLY_MS_MAX = 5000
+
+export async function develop(
+  { store, create }: { store: string; create: boolean },
+  order: DevOrder,
+  signal: AbortSignal,
+  hostUntilStopped: (watershed: Watershed, onReady: (host: RunningHost) => void) => Promise<void>,
+): Promise<void> {
+  const session = new Session(await openStore(store, { create }), store)
+  const watershed = watershedOn(session, openFace)
+  const workbench = new Workbench(session, watershed, order)
+  const ended = new AbortController()
+  const over = AbortSignal.any([signal, ended.signal])
+  try {
+    const monitor = new Monitor(watershed, store, await watershed.modules())
+    await Promise.race([workbench.start(), sleep(FIRST_APPLY_MS_MAX, undefined, { signal: over }).catch(() => {})])
+    await hostUntilStopped(watershed, ({ url }) => {
+      say(`\n  Console: ${url}/#token=${order.token}\n`)
+      say(`Save a file to apply it.${order.keys ? ` ${KEYS}` : ''}`)
+      process.on('message', ({ key }: KeyPress) => workbench.press(key))
+      void watchModules(watershed, workbench, monitor, over)
+    })
+  } finally {
+    ended.abort()
+    await workbench.close()
+    await watershed.close()
+  }
+}
+
+async function watchModules(
+  watershed: Watershed,
+  workbench: Workbench,
+  monitor: Monitor,
+  over: AbortSignal,
+): Promise<void> {
+  const statusLine = isLive ? new StatusLine() : undefined
+  let logged = { line: '', at: -REPEAT_MS }
+  for (; !over.aborted; await sleep(LOOK_MS)) {
+    try {
+      const modules = await watershed.modules()
+      workbench.noteModules(modules.map(({ name }) => name))
+      await monitor.review(modules)
+      const line = [...workbench.brokenFiles.map((file) => `${file} not applied`), ratesLine(modules)]
+        .filter(Boolean)
+        .join(' · ')
+      if (over.aborted) break
+      statusLine?.show(line)
+      const hasFlowed = logged.line !== '' || modules.some(({ inputRate, outputRate }) => inputRate + outputRate > 0)
+      if (statusLine || !hasFlowed || line === logged.line || performance.now() - logged.at < REPEAT_MS) continue
+      logged = { line, at: performance.now() }
+      say(line)
+    } catch {
+      // The host says when the store is away.
+    }
+  }
+}
