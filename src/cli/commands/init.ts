@@ -17,7 +17,8 @@ async function init(dir: string): Promise<void> {
   if (written.length > 0) say(`Wrote ${written.join(', ')}.`)
   if (kept.length > 0) say(`Left as they were: ${kept.join(', ')}.`)
   const enter = resolve(dir) === process.cwd() ? [] : [`cd ${shellWord(dir)}`]
+  const dev = kept.includes('package.json') ? 'npx watershed dev' : 'npm run dev'
   say('\nNext:\n')
-  for (const line of [...enter, ...setUp, 'npx watershed dev']) say(`  ${line}`)
-  say('\nThe install is for your editor and the test: this copy of "watershed dev" runs the project without it.')
+  for (const line of [...enter, ...setUp, dev]) say(`  ${line}`)
+  say('\nThe install is for your editor and the test. If "watershed" is on your path, "watershed dev" needs none.')
 }
