@@ -1,0 +1,84 @@
+import type { ModuleStatus } from '../../src/client/types.js'
+import { counted, digits, percent, rate, short, total } from '../format.js'
+import { Canvas } from '../graph/canvas.js'
+import { graphOf } from '../graph/system-graph.js'
+import { isInTrouble, useSystem } from '../live/system.js'
+import { Command } from '../parts/command.js'
+import { Badge, Sparkline, Stat } from '../parts/figures.js'
+import { Icon } from '../parts/icon.js'
+import { Empty } from '../parts/notice.js'
+import { hrefOf } from '../route.js'
+
+export function NoModules() {
+  const { token } = useSystem().snapshot
+  return token.admin || token.read.includes('*') ? (
+    <Empty icon="module" title="No modules yet">
+      <p>Add a file of them, and they appear here as they start.</p>
+      <Command args="add FILE" />
+    </Empty>
+  ) : (
+    <Empty icon="module" title="No module that this token may see">
+      <p>It must be able to read every stream that a module reads or writes.</p>
+    </Empty>
+  )
+}
+
+export function bottleneckFacts({ busy, lag }: ModuleStatus): string {
+  return `${percent(busy)} busy, with ${counted(lag, 'record')} waiting`
+}
+
+function Attention() {
+  const { snapshot, bottlenecks } = useSystem()
+  const { modules } = snapshot
+  const concerns = [
+    ...modules.filter(isInTrouble).map(({ name, state, error }) => ({ name, state, text: error })),
+    ...modules
+      .filter(({ name }) => bottlenecks.has(name))
+      .map((module) => ({ name: module.name, state: 'bottleneck', text: bottleneckFacts(module) })),
+    ...modules.filter(({ reason }) => reason).map(({ name, state, reason }) => ({ name, state, text: reason })),
+  ]
+  return (
+    <section class="attention" aria-label="Needs attention">
+      {concerns.length === 0 && (
+        <p class="muted">
+          <Icon name="done" /> Nothing is failing, and there is no bottleneck.
+        </p>
+      )}
+      {concerns.map(({ name, state, text }) => (
+        <a key={name} href={hrefOf('modules', name)} title={text}>
+          <Badge state={state} />
+          <b>{name}</b>
+          <span class="muted">{text}</span>
+        </a>
+      ))}
+    </section>
+  )
+}
+
+export function Overview() {
+  const system = useSystem()
+  const { modules } = system.snapshot
+  const { totals } = system.history
+  const latest = totals.at(-1)!
+  const graph = graphOf(system)
+  if (graph.nodes.length === 0) return <NoModules />
+  const running = modules.filter(({ state }) => state === 'running').length
+  return (
+    <div class="page fills">
+      <h1 class="unseen">Graph</h1>
+      <div class="card stats">
+        <Stat label="Records written" value={rate(latest.rate)}>
+          <Sparkline samples={totals} of={({ rate }) => rate} />
+        </Stat>
+        <Stat label="Lag" value={short(latest.lag)}>
+          <Sparkline samples={totals} of={({ lag }) => lag} />
+        </Stat>
+        <Stat label="Running" value={`${digits(running)} of ${digits(modules.length)}`} />
+        <Stat label="Instances" value={digits(latest.instances)} />
+        <Stat label="Dead letters" value={short(total(modules, ({ dead }) => dead))} />
+        <Attention />
+      </div>
+      <Canvas label="Modules and streams" {...graph} />
+    </div>
+  )
+}

@@ -1,0 +1,67 @@
+import { useState } from 'preact/hooks'
+import { digits, rate, size } from '../format.js'
+import { ABOUT_A_MODULE } from '../graph/system-graph.js'
+import { rateOf, type Snapshot, type StreamFigures } from '../live/history.js'
+import { useSystem } from '../live/system.js'
+import { Command } from '../parts/command.js'
+import { matching, SearchField } from '../parts/field.js'
+import { Sparkline } from '../parts/figures.js'
+import { NameLink, NameLinks } from '../parts/name-link.js'
+import { Empty } from '../parts/notice.js'
+import { type Column, Table } from '../parts/table.js'
+
+/** Every module has a stream for dead letters, which is of no interest until it holds one. */
+export function listedStreams({ streams }: Snapshot): StreamFigures[] {
+  return streams
+    .filter(({ name, written }) => written > 0 || !ABOUT_A_MODULE.test(name))
+    .sort((a, b) => +ABOUT_A_MODULE.test(a.name) - +ABOUT_A_MODULE.test(b.name) || a.name.localeCompare(b.name))
+}
+
+export function Streams() {
+  const { snapshot, history } = useSystem()
+  const [wanted, setWanted] = useState('')
+  const streams = listedStreams(snapshot)
+  if (streams.length === 0) {
+    return (
+      <Empty icon="stream" title="No streams that this token may read">
+        <p>A stream begins when a module names it, or with its first record.</p>
+        <Command args="write STREAM FILE" />
+      </Empty>
+    )
+  }
+  const users = (side: 'inputs' | 'outputs', stream: string) => (
+    <NameLinks
+      section="modules"
+      names={snapshot.modules.filter((each) => each[side].includes(stream)).map(({ name }) => name)}
+    />
+  )
+  const columns: Column<StreamFigures>[] = [
+    { title: 'Stream', cell: ({ name }) => <NameLink section="streams" name={name} /> },
+    {
+      title: 'Written by',
+      cell: ({ name }) => (ABOUT_A_MODULE.test(name) ? <span class="muted">the engine</span> : users('outputs', name)),
+    },
+    { title: 'Read by', cell: ({ name }) => users('inputs', name) },
+    {
+      title: 'Last minute',
+      cell: ({ name }) => <Sparkline samples={history.streams.get(name)} of={({ rate }) => rate} />,
+    },
+    {
+      title: 'Rate',
+      figure: ({ name }) => rateOf(history, name),
+      cell: ({ name, ended }) => (ended ? 'ended' : rate(rateOf(history, name))),
+    },
+    { title: 'Records', figure: ({ records }) => records, cell: ({ records }) => digits(records) },
+    { title: 'Size', figure: ({ bytes }) => bytes, cell: ({ bytes }) => size(bytes) },
+  ]
+  return (
+    <div class="page">
+      <header class="heading">
+        <h1>Streams</h1>
+        <span class="muted">{digits(streams.length)}</span>
+        <SearchField label="Find a stream" value={wanted} onInput={setWanted} />
+      </header>
+      <Table label="Streams" columns={columns} rows={matching(streams, wanted)} />
+    </div>
+  )
+}
