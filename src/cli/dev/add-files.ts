@@ -19,6 +19,8 @@ export interface ModuleFile {
   names: string[]
   /** Why its latest text is not the one that runs. */
   trouble?: Error
+  /** It took so long to fail that other files' saves do not try it again. */
+  failedSlowly?: boolean
 }
 
 /** The new code is sound, but cannot go on from what these modules have stored. */

@@ -8,6 +8,9 @@ const SLOW_LOOKS = 3
 /** By then the upgraded modules have started, and the next thread takes no time from them. */
 const SPARE_AFTER_MS = 500
 
+/** Loading has been given up for now, since other work was waiting. */
+export class Interrupted extends Error {}
+
 export type Call = CodeThread<Loading>['call']
 
 /** Lends threads in which to load users' code. Each is used once, and the next is started before it is needed. */
@@ -20,7 +23,8 @@ export class Loader {
   /** Code that hangs must not keep out the save that mends it. */
   constructor(private readonly isAwaited: () => boolean) {}
 
-  async use<Result>(what: string, work: (call: Call) => Promise<Result>): Promise<Result> {
+  /** Unless `patient`, it also gives up on code that is merely slow. */
+  async use<Result>(what: string, patient: boolean, work: (call: Call) => Promise<Result>): Promise<Result> {
     if (this.closed) throw new UsageError('The host is stopping.')
     clearTimeout(this.spareTimer)
     const thread = this.spare ?? startThread()
@@ -30,8 +34,9 @@ export class Loader {
       new Promise((resolve, reject) => {
         let looks = 0
         const timer = setInterval(() => {
-          if (++looks === SLOW_LOOKS) say(`Still loading ${what}.`)
-          if (this.isAwaited()) reject(new UsageError('It was still loading or opening when the next save came.'))
+          const isSlow = ++looks === SLOW_LOOKS
+          if (this.isAwaited() || (isSlow && !patient)) reject(new Interrupted())
+          else if (isSlow) say(`Still loading ${what}. If it hangs, mend it and save.`)
         }, LOOK_MS)
         inTime(thread.call(method, ...parts))
           .then(resolve, reject)

@@ -70,7 +70,7 @@ export class Monitor {
   private sayTrouble({ name, state, error = '', reason }: ModuleStatus): void {
     const known = this.troubles.get(name)
     if (state === known) return
-    if (state === 'failing') say(`"${name}" is failing, and tries again by itself. ${error}`)
+    if (state === 'failing') say(`"${name}" is failing. ${error}`)
     else if (state === 'halted')
       say(`"${name}" is halted until its file is saved, or: watershed resume ${shellWord(name)}`)
     else if (state === 'waiting' && reason) say(`"${name}" is waiting. ${reason}`)

@@ -3,8 +3,11 @@ import type { AddResult } from '../../client/types.js'
 import { bundle } from '../../host/code/bundle.js'
 import { say } from '../output.js'
 import { type ModuleFile, shown } from './add-files.js'
+import { Interrupted } from './loader.js'
 import { verdictOn } from './module-files.js'
 import { isSetting } from './saves.js'
+
+const SLOW_MS = 2000
 
 export interface Outcome extends AddResult {
   /** Files that a save has touched, or whose trouble has changed. */
@@ -15,7 +18,7 @@ export interface Outcome extends AddResult {
 export class Project {
   private readonly byPath = new Map<string, ModuleFile>()
 
-  constructor(private readonly add: (files: ModuleFile[]) => Promise<AddResult>) {}
+  constructor(private readonly add: (files: ModuleFile[], patient: boolean) => Promise<AddResult>) {}
 
   get files(): ModuleFile[] {
     return [...this.byPath.values()]
@@ -27,7 +30,7 @@ export class Project {
     const all = [...saved].some(isSetting)
     const touched = this.files.filter(({ inputs }) => all || [...inputs].some((input) => saved.has(input)))
     // What was wrong may have lain in another file, in a package or in the store.
-    const retried = this.files.filter((file) => file.trouble && !touched.includes(file))
+    const retried = this.files.filter((file) => file.trouble && !file.failedSlowly && !touched.includes(file))
     const before = new Map(retried.map((file) => [file, file.trouble!.message]))
     await Promise.all([...touched, ...retried].map(rebundle))
 
@@ -35,13 +38,18 @@ export class Project {
     // Of two that use one name, the file that has it already keeps it.
     const first = sound(touched).sort((a, b) => Number(live.has(b.path)) - Number(live.has(a.path)))
     const second = sound(retried)
-    const together = first.length > 1 ? await this.add(first).catch(() => undefined) : undefined
+    const together = first.length > 1 ? await this.add(first, false).catch(() => undefined) : undefined
     const results = [together ?? [], await this.addEach(together ? second : [...first, ...second])].flat()
-    return {
-      modules: results.flatMap(({ modules }) => modules),
-      warnings: results.flatMap(({ warnings }) => warnings),
-      news: [...touched, ...retried.filter((file) => file.trouble?.message !== before.get(file))],
-    }
+    return outcomeOf(results, [...touched, ...retried.filter((file) => file.trouble?.message !== before.get(file))])
+  }
+
+  /** Those that gave way to other work, and have yet to be given all the time that they need. */
+  get interrupted(): ModuleFile[] {
+    return this.files.filter(({ trouble }) => trouble instanceof Interrupted)
+  }
+
+  async applyAlone(file: ModuleFile): Promise<Outcome> {
+    return outcomeOf(await this.addEach([file]), [file])
   }
 
   private async review(saved: Set<string>, live: Set<string>): Promise<void> {
@@ -61,20 +69,31 @@ export class Project {
     const results: AddResult[] = []
     let worthRetrying = 0
     for (const file of files) {
+      const began = performance.now()
       try {
-        results.push(await this.add([file]))
+        results.push(await this.add([file], files.length === 1))
         file.trouble = undefined
         worthRetrying = files.indexOf(file) + 1 - results.length
       } catch (error) {
         file.trouble = error as Error
+        file.failedSlowly = error instanceof Interrupted || performance.now() - began > SLOW_MS
       }
     }
     if (worthRetrying === 0) return results
-    return [...results, ...(await this.addEach(files.filter(({ trouble }) => trouble)))]
+    return [...results, ...(await this.addEach(files.filter((file) => file.trouble && !file.failedSlowly)))]
+  }
+}
+
+function outcomeOf(results: AddResult[], files: ModuleFile[]): Outcome {
+  return {
+    modules: results.flatMap(({ modules }) => modules),
+    warnings: results.flatMap(({ warnings }) => warnings),
+    news: files.filter(({ trouble }) => !(trouble instanceof Interrupted)),
   }
 }
 
 async function rebundle(file: ModuleFile): Promise<void> {
+  file.failedSlowly = false
   const inputs = new Set([file.path])
   try {
     file.text = await bundle(file.path, { inputs })

@@ -8,7 +8,7 @@ import { quoted } from '../wording.js'
 import { addFiles, shown, UpgradeRefused } from './add-files.js'
 import { Loader } from './loader.js'
 import { KEYS, NO_MODULES, reprocessingAdvice, sayOutcome, sayShelved, textOf } from './messages.js'
-import { Project } from './project.js'
+import { type Outcome, Project } from './project.js'
 import { removeWithResults, reprocess } from './reprocess.js'
 import { Saves } from './saves.js'
 import { Shelf } from './shelf.js'
@@ -16,10 +16,11 @@ import { Shelf } from './shelf.js'
 /** Keeps the store's modules in step with the files, and does what keys ask for: one thing at a time. */
 export class Workbench {
   private readonly saves: Saves
-  private readonly loader = new Loader(() => this.saves.waiting)
+  private readonly loader = new Loader(() => this.saves.waiting || this.waiting > 0)
   private readonly project: Project
   private readonly shelf: Shelf
   private queue: Promise<void> = Promise.resolve()
+  private waiting = 0
   private lastSaved: string[] = []
   private hasAdvised = false
   /** What `y` would do, as the next key. */
@@ -35,8 +36,8 @@ export class Workbench {
       this.inTurn(async () => this.saves.waiting && this.apply()),
     )
     this.shelf = new Shelf(watershed, session.location)
-    this.project = new Project((files) =>
-      this.loader.use(files.map(({ path }) => shown(path)).join(', '), (call) =>
+    this.project = new Project((files, patient) =>
+      this.loader.use(files.map(({ path }) => shown(path)).join(', '), patient, (call) =>
         addFiles(session, call, files, this.project.files, order.args),
       ),
     )
@@ -91,8 +92,13 @@ export class Workbench {
   }
 
   private inTurn(work: () => Promise<unknown>): Promise<void> {
+    this.waiting++
     this.queue = this.queue.then(async () => {
+      this.waiting--
       if (!this.closed) await work().catch((error) => this.closed || say(`error: ${textOf(error)}`))
+      const [slow] = this.project.interrupted
+      const isIdle = !this.closed && this.waiting === 0 && !this.saves.waiting
+      if (slow && isIdle) void this.inTurn(() => this.apply(() => this.project.applyAlone(slow)))
     })
     return this.queue
   }
@@ -105,11 +111,13 @@ export class Workbench {
     return this.project.files.flatMap(({ trouble }) => (trouble instanceof UpgradeRefused ? trouble.modules : []))
   }
 
-  private async apply(): Promise<void> {
+  private async apply(
+    change = (live: Set<string>): Promise<Outcome> => this.project.apply(this.saves.take(), live),
+  ): Promise<void> {
     const { keys } = this.order
     const unshelved = (await this.modules()).filter(({ name }) => !this.shelf.names.includes(name))
     const live = new Set(unshelved.map(({ file }) => file))
-    const outcome = await this.project.apply(this.saves.take(), live)
+    const outcome = await change(live)
     if (this.closed) return
     this.saves.follow(this.project.files.flatMap(({ inputs }) => [...inputs]))
     sayOutcome(outcome, live, keys)

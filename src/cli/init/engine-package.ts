@@ -21,9 +21,11 @@ export const engine: Manifest = JSON.parse(readFileSync(join(ENGINE_FOLDER, 'pac
  * and npm would try to build it. `npm pack` would try the same.
  */
 export function packEngine(): Uint8Array {
-  const paths = globSync([...engine.files, 'package.json', 'README.md', 'LICENSE'], { cwd: ENGINE_FOLDER, dot: true })
+  const paths = globSync([...engine.files, 'README.md', 'LICENSE'], { cwd: ENGINE_FOLDER, dot: true })
   const entries = paths
     .sort()
     .map((path) => ({ name: `package/${path}`, data: readFileSync(join(ENGINE_FOLDER, path)) }))
-  return gzipSync(createTar(entries))
+  // It is built already.
+  const manifest = { name: 'package/package.json', data: JSON.stringify({ ...engine, scripts: undefined }, null, 2) }
+  return gzipSync(createTar([manifest, ...entries]))
 }
