@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact'
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { matching, SearchField } from '../parts/field.js'
 import { Icon } from '../parts/icon.js'
 import { DIRECTIONS, heedPointer, nodeTowards } from './gestures.js'
-import { edgeIdOf, layoutOf, type Size } from './layout.js'
+import { edgeIdOf, type Layout, layoutOf, type Size } from './layout.js'
 import { Viewport } from './viewport.js'
 
 const OPENING_SCALE_MIN = 0.2
@@ -36,6 +36,9 @@ interface Props {
   edges: GraphEdge[]
 }
 
+/** By label: each graph as it was left, for whoever comes back to it from a module. */
+const left = new Map<string, { shape: string; layout: Layout; restore?: ReturnType<Viewport['saved']> }>()
+
 const paceOf = (rate: number): string => (rate >= 1000 ? 'fast' : rate >= 20 ? 'steady' : 'slow')
 
 export function Canvas({ label, nodes, edges }: Props) {
@@ -45,7 +48,8 @@ export function Canvas({ label, nodes, edges }: Props) {
   const [focused, setFocused] = useState<string>()
   const [pointed, setPointed] = useState<string>()
   const shape = [...nodes.map(({ id }) => id), ...edges.map(edgeIdOf)].join('\n')
-  const layout = useMemo(() => layoutOf({ nodes, edges }), [shape])
+  if (left.get(label)?.shape !== shape) left.set(label, { shape, layout: layoutOf({ nodes, edges }) })
+  const { layout, restore } = left.get(label)!
   const found = matching(nodes, wanted)
   const lit = new Set(found)
   const entry = focused !== undefined && layout.boxes.has(focused) ? focused : nodes[0]?.id
@@ -55,7 +59,11 @@ export function Canvas({ label, nodes, edges }: Props) {
     const over = new AbortController()
     viewport.current = new Viewport(frame.current!, frame.current!.firstElementChild as HTMLElement)
     heedPointer(frame.current!, viewport.current, over.signal)
-    return () => over.abort()
+    restore?.(viewport.current)
+    return () => {
+      left.get(label)!.restore = viewport.current!.saved()
+      over.abort()
+    }
   }, [])
   useLayoutEffect(() => {
     const sizing = new ResizeObserver(
@@ -115,7 +123,8 @@ export function Canvas({ label, nodes, edges }: Props) {
               <path d="M0 0l6 3-6 3z" />
             </marker>
             {edges.map((edge) => {
-              const [id, { from, to, rate, tone = '' }] = [edgeIdOf(edge), edge]
+              const { from, to, rate, tone = '' } = edge
+              const id = edgeIdOf(edge)
               return (
                 <g key={id} class={`edge ${tone} ${pointed === from || pointed === to ? 'near' : ''}`}>
                   <path d={layout.paths.get(id)} marker-end="url(#head)" />

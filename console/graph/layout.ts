@@ -1,6 +1,8 @@
 import { Graph, layout } from '@dagrejs/dagre'
 
-const RANK_GAP = 40
+const RANK_GAP = 46
+/** An edge runs straight for the length of its arrow's head. */
+const HEAD_LENGTH = 7
 const NODE_GAP = 28
 const ISLAND_GAP = 48
 const ASPECT = 1.8
@@ -76,11 +78,11 @@ export function layoutOf(shape: Shape): Layout {
       const route: Point[] = graph.edge(edge.from, edge.to).points.map(moved)
       const ends = [
         { x: from.x + from.width / 2, y: from.y },
-        { x: to.x - to.width / 2 - 2, y: to.y },
+        { x: to.x - to.width / 2 - 2 - HEAD_LENGTH, y: to.y },
       ] as const
       // An edge that closes a cycle keeps its own ends, which stay clear of the edges that go forwards.
-      const points = to.x > from.x ? [ends[0], ...route.slice(2, -2), ends[1]] : route
-      whole.paths.set(edgeIdOf(edge), curveThrough(points))
+      const forwards = `${curveThrough([ends[0], ...route.slice(2, -2), ends[1]])}h${HEAD_LENGTH}`
+      whole.paths.set(edgeIdOf(edge), to.x > from.x ? forwards : curveThrough(route))
     }
     whole.width = Math.max(whole.width, corner.x + width)
     whole.height = Math.max(whole.height, corner.y + height)

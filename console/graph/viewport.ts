@@ -29,6 +29,12 @@ export class Viewport {
     this.hasMoved = false
   }
 
+  /** Gives a way to put another viewport where this one is, if it has been moved. */
+  saved(): ((other: Viewport) => void) | undefined {
+    const { x, y, scale } = this
+    return this.hasMoved ? (other) => other.set(x, y, scale) : undefined
+  }
+
   pan(byX: number, byY: number): void {
     this.set(this.x + byX, this.y + byY, this.scale)
   }

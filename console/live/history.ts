@@ -34,13 +34,14 @@ export interface ModuleSample extends Pick<ModuleStatus, 'inputRate' | 'outputRa
 export interface StreamSample {
   at: number
   written: number
-  rate: number
+  /** It takes two samples to know one. */
+  rate: number | null
 }
 
 export interface History {
   modules: ReadonlyMap<string, ModuleSample[]>
   streams: ReadonlyMap<string, StreamSample[]>
-  totals: { at: number; rate: number; lag: number; instances: number }[]
+  totals: { at: number; rate: number | null; lag: number; instances: number }[]
 }
 
 export const NO_HISTORY: History = { modules: new Map(), streams: new Map(), totals: [] }
@@ -61,7 +62,7 @@ function streamSampleOf(earlier: readonly StreamSample[], written: number, at: n
   return {
     at,
     written,
-    rate: base && at > base.at ? Math.max(0, (1000 * (written - base.written)) / (at - base.at)) : 0,
+    rate: base && at > base.at ? Math.max(0, (1000 * (written - base.written)) / (at - base.at)) : null,
   }
 }
 
@@ -78,7 +79,7 @@ export function historyWith(history: History, snapshot: Snapshot): History {
   )
   const totals = added(history.totals, {
     at,
-    rate: total([...streams.values()], (samples) => samples.at(-1)!.rate),
+    rate: history === NO_HISTORY ? null : total([...streams.values()], (samples) => samples.at(-1)!.rate ?? 0),
     lag: total(snapshot.modules, ({ lag }) => lag),
     instances: total(snapshot.modules, ({ hosts }) => hosts.length),
   })

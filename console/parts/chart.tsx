@@ -40,7 +40,7 @@ function optionsOf<S>({ lines, format, stepped }: Props<S>, figure: HTMLElement)
     width: 0,
     height: 0,
     ms: 1,
-    padding: [8, 14, 0, 0],
+    padding: [8, 22, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false }, sync: { key: 'charts' } },
     scales: {
@@ -76,8 +76,14 @@ export function Chart<S extends { at: number }>(props: Props<S>) {
     const made = new uPlot({ ...optionsOf(props, figure.current!), hooks }, data, box)
     const sizing = new ResizeObserver(() => made.setSize({ width: box.clientWidth, height: box.clientHeight }))
     sizing.observe(box)
+    const redraw = (): void => made.redraw(false, true)
+    const [scheme, switching] = [matchMedia('(prefers-color-scheme: dark)'), new MutationObserver(redraw)]
+    scheme.addEventListener('change', redraw)
+    switching.observe(document.documentElement, { attributeFilter: ['data-theme'] })
     plot.current = made
     return () => {
+      scheme.removeEventListener('change', redraw)
+      switching.disconnect()
       sizing.disconnect()
       made.destroy()
     }

@@ -30,8 +30,14 @@ export function Meter({ share, label }: { share: number; label: string }) {
 }
 
 /** The last minute's shape, from zero up. */
-export function Sparkline<S>({ samples = [], of }: { samples: readonly S[] | undefined; of(sample: S): number }) {
-  const values = samples.slice(-SPARK_SAMPLES).map(of)
+export function Sparkline<S>({
+  samples = [],
+  of,
+}: {
+  samples: readonly S[] | undefined
+  of(sample: S): number | null
+}) {
+  const values = samples.slice(-SPARK_SAMPLES).flatMap((sample) => of(sample) ?? [])
   if (values.length < 2) values.splice(0, 1, values[0] ?? 0, values[0] ?? 0)
   const top = Math.max(...values) || 1
   const line = values.map(

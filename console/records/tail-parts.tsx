@@ -1,6 +1,9 @@
 import { Icon } from '../parts/icon.js'
 import type { Tail } from './tail.js'
 
+/** It is plain where a list as short as this ends. */
+const SHORT_ROWS_MAX = 20
+
 export function PauseButton({ tail: { paused, setPaused } }: { tail: Tail<unknown> }) {
   return (
     <button type="button" class="follow" onClick={() => setPaused(!paused)}>
@@ -11,7 +14,7 @@ export function PauseButton({ tail: { paused, setPaused } }: { tail: Tail<unknow
 }
 
 export function OlderButton({ tail: { rows, older, loadOlder } }: { tail: Tail<unknown> }) {
-  if (!rows?.length) return null
+  if (!rows || (older === 'none' && rows.length < SHORT_ROWS_MAX)) return null
   return (
     <div class="older">
       <button

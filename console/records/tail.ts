@@ -37,6 +37,7 @@ interface Arrivals {
 }
 
 async function gather(api: Api, stream: string, filter: string, into: Arrivals, over: AbortSignal): Promise<void> {
+  let losses: number[] = []
   while (!over.aborted) {
     const turn = new AbortController()
     let isFirst = true
@@ -59,8 +60,9 @@ async function gather(api: Api, stream: string, filter: string, into: Arrivals, 
         break
       }
     } catch (error) {
-      if (!(error instanceof HttpError && error.status === 410)) throw error
-      // A reset has emptied the stream, or retention has overtaken the reader.
+      // A reset has emptied the stream, or retention has overtaken the reader. If it keeps happening, it is damage.
+      losses = [...losses.filter((at) => at > Date.now() - 5 * SKIM_MS), Date.now()]
+      if (!(error instanceof HttpError && error.status === 410) || losses.length > 3) throw error
       Object.assign(into, { records: [], anew: true })
     } finally {
       turn.abort()

@@ -31,7 +31,7 @@ function Attention() {
   const { snapshot, bottlenecks } = useSystem()
   const { modules } = snapshot
   const concerns = [
-    ...modules.filter(isInTrouble).map(({ name, state, error }) => ({ name, state, text: error })),
+    ...modules.filter(isInTrouble).map(({ name, state, error }) => ({ name, state, text: error?.split('\n')[0] })),
     ...modules
       .filter(({ name }) => bottlenecks.has(name))
       .map((module) => ({ name: module.name, state: 'bottleneck', text: bottleneckFacts(module) })),
@@ -67,7 +67,7 @@ export function Overview() {
     <div class="page fills">
       <h1 class="unseen">Graph</h1>
       <div class="card stats">
-        <Stat label="Records written" value={rate(latest.rate)}>
+        <Stat label="Records written" value={latest.rate === null ? '–' : rate(latest.rate)}>
           <Sparkline samples={totals} of={({ rate }) => rate} />
         </Stat>
         <Stat label="Lag" value={short(latest.lag)}>

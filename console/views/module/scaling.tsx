@@ -3,7 +3,7 @@ import { digits, moment } from '../../format.js'
 import { Empty, Notice } from '../../parts/notice.js'
 import { Scroller } from '../../parts/scroller.js'
 import { useTail } from '../../records/tail.js'
-import { OlderButton } from '../../records/tail-parts.js'
+import { OlderButton, PauseButton } from '../../records/tail-parts.js'
 
 export function scalingOf({ instances, scaling }: ModuleStatus): string {
   if (typeof scaling !== 'object') return `${digits(instances)}, ${scaling ? 'one on each host' : 'fixed'}`
@@ -29,6 +29,11 @@ export function Scaling({ module }: { module: ModuleStatus }) {
   }
   return (
     <Scroller label="Decisions, newest first">
+      {tail.paused && (
+        <div class="older">
+          <PauseButton tail={tail} />
+        </div>
+      )}
       <ol class="lines">
         {tail.rows?.map(({ offset, at, change, reason }) => (
           <li key={offset}>
