@@ -35,7 +35,9 @@ export async function develop(
       say(`\n  Console: ${url}/#token=${order.token}\n`)
       say(`Save a file to apply it.${order.keys ? ` ${KEYS}` : ''}`)
       process.on('message', ({ key }: KeyPress) => workbench.press(key))
-      void watchModules(watershed, workbench, monitor, over)
+      // Without the keyboard, the terminal's last line may be a shell's prompt.
+      const statusLine = isLive && order.keys ? new StatusLine() : undefined
+      void watchModules(watershed, workbench, monitor, statusLine, over)
     })
   } finally {
     ended.abort()
@@ -48,9 +50,9 @@ async function watchModules(
   watershed: Watershed,
   workbench: Workbench,
   monitor: Monitor,
+  statusLine: StatusLine | undefined,
   over: AbortSignal,
 ): Promise<void> {
-  const statusLine = isLive ? new StatusLine() : undefined
   let logged = { line: '', at: -REPEAT_MS }
   for (; !over.aborted; await sleep(LOOK_MS)) {
     try {
