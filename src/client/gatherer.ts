@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { ValueError } from '../model/errors.js'
+import { reportOf, ValueError } from '../model/errors.js'
 import type { OutsideWrite, WriteResult } from '../store/store.js'
 import type { Packing } from './packing.js'
 import type { Session } from './session.js'
@@ -9,13 +9,13 @@ import type { Writer } from './write.js'
 const ROUND_RECORDS_MAX = 20_000
 const HELD_MS_MAX = 5000
 
-/** A parcel was refused for this one of its records. */
+/** A parcel was refused for this one of its records, if only because its stream's schema threw. */
 export class BadRecord extends ValueError {
   constructor(
     readonly index: number,
-    cause: Error,
+    cause: unknown,
   ) {
-    super(cause.message)
+    super(reportOf(cause).message)
   }
 }
 
@@ -136,7 +136,7 @@ async function pack(stream: string, parcels: Parcel[], packing: Packing): Promis
     } catch (error) {
       undo()
       batches.length = sealed
-      parcel.reject(error instanceof ValueError ? new BadRecord(index, error) : error)
+      parcel.reject(new BadRecord(index, error))
     }
     if (idempotencyKey !== undefined) close(idempotencyKey)
   }

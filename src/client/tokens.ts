@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { hash as digestOf, randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { durationMs } from '../define/time.js'
 import { TOKENS_MS_MAX, type TokenSpec } from '../model/access.js'
@@ -7,7 +7,7 @@ import type { Session } from './session.js'
 import type { TokenOptions, TokenStatus } from './types.js'
 
 export function hashOfToken(token: string): string {
-  return createHash('sha256').update(token).digest('base64url')
+  return digestOf('sha256', token, 'base64url')
 }
 
 export function tokenStatusOf({ hash: _hash, createdAt, expiresAt, ...rest }: TokenSpec): TokenStatus {

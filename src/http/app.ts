@@ -5,12 +5,12 @@ import type { Served } from '../client/face.js'
 import type { HandlerOptions, ListenOptions } from '../client/types.js'
 import { refuseUnknownOptions } from '../model/errors.js'
 import { stringify } from '../records/text.js'
-import { BodyBudget, DEFAULT_BODY_BYTES } from './body-budget.js'
 import { type Admission, Gate } from './gate.js'
+import { Intake } from './intake.js'
 import { DEFAULT_ADDRESS, keysOf } from './listen.js'
-import { bodyReadBefore } from './mounted.js'
+import { refuseMalformed } from './malformed.js'
 import { isLoopback, refuseStrangers } from './origins.js'
-import { Refusal, refusalFor } from './refusal.js'
+import { Refusal, refusalFor, STOPPING } from './refusal.js'
 import { type Call, JSON_TYPE, type Route } from './route.js'
 import { serveConsole } from './routes/console.js'
 
@@ -30,23 +30,22 @@ export async function appOf(
   routes: readonly Route[],
   options: HandlerOptions & ListenOptions,
 ): Promise<FastifyInstance> {
-  const { allowOrigins = [], maxBody = DEFAULT_BODY_BYTES, rateLimit, port, address = DEFAULT_ADDRESS } = options
+  const { allowOrigins = [], maxBody, rateLimit, port, address = DEFAULT_ADDRESS } = options
   const gate = new Gate(served.session, rateLimit)
-  const budget = new BodyBudget(maxBody)
+  const intake = new Intake(maxBody)
   const app = Fastify({
     https: keysOf(options) ?? null,
-    bodyLimit: maxBody,
     requestTimeout: REQUEST_MS_MAX,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: NAME_LENGTH_MAX },
+    clientErrorHandler: refuseMalformed,
     frameworkErrors: (error, _request, reply) => refuse(reply as FastifyReply, refusalFor(error)),
   }) as unknown as FastifyInstance
   app.decorateRequest('admission', null)
   app.removeAllContentTypeParsers()
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body))
-  app.setErrorHandler((error: Error & { statusCode?: number }, _request, reply) =>
-    refuse(reply, error.statusCode === 413 ? budget.tooLarge() : refusalFor(error)),
-  )
+  // The body is left to the intake.
+  app.addContentTypeParser('*', (_request, _body, done) => done(null))
+  app.setErrorHandler((error, _request, reply) => refuse(reply, served.session.closed ? STOPPING : refusalFor(error)))
 
   const onLoopback = port !== undefined && isLoopback(address)
   app.addHook('onRequest', (request, reply, done) => {
@@ -63,14 +62,12 @@ export async function appOf(
       maxAge: 600,
     })
   }
-  if (port === undefined)
-    app.addHook('preParsing', async (request, _reply, payload) => bodyReadBefore(request.raw) ?? payload)
 
   app.setNotFoundHandler(async (request) => {
     await gate.admit(request.headers.authorization)
     throw new Refusal(404, 'There is no such route. /openapi.json describes those that there are.')
   })
-  app.get('/healthz', async () => {
+  app.get('/healthz', { exposeHeadRoute: true }, async () => {
     const reached = await Promise.race([gate.recent().catch(() => {}), sleep(HEALTH_MS_MAX, undefined, { ref: false })])
     if (!reached) throw new Refusal(503, 'The store cannot be reached.')
     return { ok: true }
@@ -81,21 +78,18 @@ export async function appOf(
       method: route.method,
       url: route.path,
       // Before the body is read.
-      onRequest: (request, reply) => admit(route, request, reply, gate, budget),
-      handler: (request, reply) => answer(route, callOf(request, reply, served, gate)),
+      onRequest: (request) => admit(route, request, gate),
+      handler(request, reply) {
+        const answerTo = (body?: Buffer): Promise<unknown> => answer(route, callOf(request, reply, served, gate, body))
+        return route.takes ? intake.withBody(request.raw, answerTo) : answerTo()
+      },
     })
   }
   await app.ready()
   return app
 }
 
-async function admit(
-  route: Route,
-  request: FastifyRequest,
-  reply: FastifyReply,
-  gate: Gate,
-  budget: BodyBudget,
-): Promise<void> {
+async function admit(route: Route, request: FastifyRequest, gate: Gate): Promise<void> {
   // A write needs only its token. Whoever reads expects all that has been committed.
   const admission = await gate.admit(request.headers.authorization, route.mayWrite === undefined)
   request.admission = admission
@@ -108,7 +102,6 @@ async function admit(
     const twice = Object.keys(query).find((name) => typeof query[name] !== 'string')
     if (twice !== undefined) throw new Refusal(400, `The request has "${twice}" twice. Give it once.`)
   }
-  if (route.method !== 'GET') budget.reserve(request, reply)
 }
 
 function callOf(
@@ -116,10 +109,11 @@ function callOf(
   reply: FastifyReply,
   { session, writer, watershed }: Served,
   gate: Gate,
+  body: Buffer | undefined,
 ): Call {
   const { access, view } = request.admission!
   const [params, query] = [request.params as Call['params'], request.query as Call['query']]
-  return { session, writer, watershed, request, reply, access, view, gate, params, query }
+  return { session, writer, watershed, request, reply, access, view, gate, params, query, body }
 }
 
 async function answer(route: Route, call: Call): Promise<string | undefined> {

@@ -1,6 +1,5 @@
 // What it takes to be middleware in a server such as Express.
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { Readable } from 'node:stream'
 import { Refusal } from './refusal.js'
 
 type Mounted = IncomingMessage & { originalUrl?: string; body?: unknown }
@@ -13,22 +12,19 @@ export function redirectsToSlash({ url, originalUrl, method }: Mounted, response
   return true
 }
 
-/** The body again, if middleware before this one has read it. */
-export function bodyReadBefore(request: Mounted): Readable | undefined {
-  const { body, readableEnded, headers } = request
-  if (!readableEnded || body === undefined) return undefined
+/** The body again, after middleware before this one has read it. */
+export function bodyReadBefore({ body, headers }: Mounted): Buffer {
+  // A parser of JSON makes `{}` of it.
+  if (headers['content-length'] === '0') return Buffer.alloc(0)
   const way = 'Mount handler() before any middleware that parses bodies.'
+  if (body === undefined) throw new Refusal(500, `The server has read the body and not kept it. ${way}`)
+  // Whoever read it has also unpacked it.
+  delete headers['content-encoding']
+  if (Buffer.isBuffer(body) || typeof body === 'string') return Buffer.from(body)
   if (headers['content-type']?.includes('urlencoded')) throw new Refusal(415, `Send application/json. ${way}`)
   const exactly = (_name: string, value: unknown): unknown => {
     if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value
     throw new Refusal(400, `Nothing was written: the server has rounded a number past 2^53. ${way}`)
   }
-  const bytes = Buffer.isBuffer(body)
-    ? body
-    : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body, exactly))
-  // Whoever read it has also unpacked it.
-  delete headers['content-encoding']
-  return Object.assign(Readable.from([bytes]), {
-    receivedEncodedLength: Number(headers['content-length'] ?? bytes.length),
-  })
+  return Buffer.from(JSON.stringify(body, exactly))
 }

@@ -11,6 +11,8 @@ export class Refusal extends Error {
   }
 }
 
+export const STOPPING: Refusal = new Refusal(503, 'The host is stopping.')
+
 export function refusalFor(error: unknown): Refusal {
   if (error instanceof Refusal) return error
   if (error instanceof UsageError || error instanceof ValueError) return new Refusal(400, error.message)

@@ -14,6 +14,8 @@ export interface Call extends Served {
   gate: Gate
   params: Record<string, string>
   query: Record<string, string | undefined>
+  /** If the route takes one. */
+  body: Buffer | undefined
 }
 
 /** The server and its OpenAPI description are both made from these. */

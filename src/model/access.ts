@@ -66,8 +66,10 @@ export class Access {
   }
 
   /** Its state, logs and errors may hold anything that it has read or written. */
-  maySee({ name, outputs }: Pick<ModuleSpec, 'name' | 'outputs'>): boolean {
-    return this.readsAll || (this.mayReadQuotesOf(name, []) && outputs.every((stream) => this.mayRead(stream)))
+  maySee({ name, inputs, outputs }: Pick<ModuleSpec, 'name' | 'inputs' | 'outputs'>): boolean {
+    if (this.readsAll) return true
+    const streams = [...inputs.filter(({ redrives }) => !redrives).map(({ stream }) => stream), ...outputs]
+    return streams.every((stream) => this.mayRead(stream)) && this.mayReadQuotesOf(name, [])
   }
 
   private mayReadQuotesOf(module: string, within: readonly string[]): boolean {

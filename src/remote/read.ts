@@ -49,7 +49,7 @@ export async function* read({ url, authorization, patienceMs }: Target, options:
 }
 
 function queryOf({ filter, from, last, limit, follow = false, meta }: ReadOptions, after: string | undefined): string {
-  const start = from instanceof Date ? from.toISOString() : typeof from === 'number' ? `${from}ms` : from
+  const start = from instanceof Date ? from.toISOString() : from
   const query = new URLSearchParams()
   const given = { filter: filter && stringify(filter), from: start, last, limit, follow, meta, after }
   for (const [name, value] of Object.entries(given)) if (value !== undefined) query.set(name, String(value))

@@ -2,24 +2,25 @@ import { scanFrom } from '../../client/read.js'
 import { Scan } from '../../client/scan.js'
 import type { Session } from '../../client/session.js'
 import { type LogReader, sharedReaderOf } from '../../client/shared-reads.js'
+import { resolveFrom } from '../../define/time.js'
 import { Unreachable, UsageError, WatershedError } from '../../model/errors.js'
 import type { View } from '../../store/store.js'
 import { headOf } from '../../store/view.js'
-import { Refusal, refusalFor } from '../refusal.js'
+import { Refusal, refusalFor, STOPPING } from '../refusal.js'
 import type { Call } from '../route.js'
 import { producerNamer, refuseUnreadable } from '../visible.js'
+import { Lookout, Outlook } from './lookout.js'
 import { Sieves } from './sieves.js'
 import { eventIdOf, Wire } from './wire.js'
 
 /** What a reader that has stalled holds on to, unless one batch is larger. */
 const READ_BYTES_MAX = 256 * 1024
 const READERS_MAX = 5000
-const STOPPING = new Refusal(503, 'The host is stopping.')
 
 export interface Reading {
   stream: string
   filter: string | undefined
-  from: string | undefined
+  from: string | number | undefined
   last: number | undefined
   limit: number | undefined
   /** The last record that the reader has had. */
@@ -31,86 +32,77 @@ export interface Reading {
 
 /** All who are reading streams from one server. */
 export class Readers {
-  private readonly open = new Set<AbortController>()
+  private readonly lookout: Lookout
   private readonly sieves = new Sieves()
   private readonly store: LogReader
+  private closed = false
 
   constructor(private readonly session: Session) {
+    this.lookout = new Lookout(session)
     this.store = sharedReaderOf(session.store, READ_BYTES_MAX)
   }
 
   get count(): number {
-    return this.open.size
+    return this.lookout.count
   }
 
   async serve(call: Call, reading: Reading): Promise<void> {
-    const { reply } = call
-    if (this.open.size >= READERS_MAX)
+    const { reply, view } = call
+    if (this.closed) throw STOPPING
+    if (this.count >= READERS_MAX)
       throw new Refusal(429, `This host serves ${READERS_MAX} readers at once. Try another.`, { retryAfterSeconds: 5 })
-    const over = new AbortController()
-    reply.raw.once('close', () => over.abort())
     if (reply.raw.destroyed) return void reply.hijack()
-    const { events, meta } = reading
-    const wire = new Wire(reply.raw, { events, meta, clears: 0, producerOf: () => null }, over.signal)
-    this.open.add(over)
+    const over = new AbortController()
+    reply.raw.once('close', () => over.abort(STOPPING))
+    const { stream, events, meta } = reading
+    const clears = headOf(view, stream).clears ?? 0
+    const wire = new Wire(reply.raw, { events, meta, clears, producerOf: () => null }, over.signal)
+    const check = rightsCheckOf(call, reading, wire)
+    check(view)
+    const outlook = new Outlook(view, stream, check, over)
+    this.lookout.add(outlook)
     try {
-      await this.send(call, reading, wire, over.signal)
-      over.signal.throwIfAborted()
+      await this.send(call, reading, wire, outlook)
       wire.end()
     } catch (error) {
-      const refusal = over.signal.aborted || this.session.closed ? STOPPING : refusalOfRead(error)
-      if (!reply.raw.headersSent) throw refusal
+      const refusal = this.session.closed ? STOPPING : refusalOfRead(over.signal.reason ?? error)
       wire.fail(refusal)
+      if (!reply.raw.headersSent) throw refusal
     } finally {
-      this.open.delete(over)
+      this.lookout.delete(outlook)
     }
     reply.hijack()
   }
 
   async close(): Promise<void> {
-    for (const reader of this.open) reader.abort()
+    this.closed = true
+    this.lookout.endAll(STOPPING)
     await this.sieves.close()
   }
 
-  private async send(
-    { gate, access, view, reply }: Call,
-    reading: Reading,
-    wire: Wire,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { stream, follow } = reading
-    let checked: View['catalog'] | undefined
-    const heed = (latest: View): void => {
-      const sight = { view: latest, access: gate.accessIn(latest, access.token.hash) }
-      if (latest.catalog === checked) return
-      checked = latest.catalog
-      refuseUnreadable(sight, stream, !follow)
-      wire.form.producerOf = producerNamer(sight)
-    }
-    heed(view)
-    const scan = await this.scanOf(view, reading)
-    wire.form.clears = headOf(view, stream).clears ?? 0
+  private async send(call: Call, reading: Reading, wire: Wire, outlook: Outlook): Promise<void> {
+    const { signal } = outlook.over
+    const scan = await this.scanOf(call, reading, signal)
     // A client that is cut off before its first record can go on from here.
-    reply.header('watershed-after', eventIdOf(scan.offset - 1, wire.form.clears))
-    for (const [name, value] of Object.entries(reply.getHeaders())) reply.raw.setHeader(name, value!)
+    call.reply.header('watershed-after', eventIdOf(scan.offset - 1, wire.form.clears))
+    wire.prepare(call.reply.getHeaders())
     let left = reading.limit ?? Number.POSITIVE_INFINITY
-    if (left === 0) return
-    for await (const latest of follow ? this.session.views(signal, Number.POSITIVE_INFINITY) : [view]) {
-      heed(latest)
-      for await (const found of scan.upTo(headOf(latest, stream), signal)) {
+    for (let { view } = call; left > 0; view = await outlook.after(view)) {
+      const head = headOf(view, reading.stream)
+      for await (const found of scan.upTo(head, signal)) {
         await wire.send(found.rows.length > left ? { ...found, rows: found.rows.slice(0, left) } : found)
         left -= found.rows.length
         if (left <= 0) return
-        // A long history must not outlast its reader's token.
-        heed(await gate.recent())
       }
+      if (!reading.follow) return
       scan.mayStartLater = false
-      wire.begin()
+      wire.caughtUp(head.offset - 1)
     }
   }
 
-  private async scanOf(view: View, { stream, filter, from, last, after }: Reading): Promise<Scan> {
-    const sieve = filter === undefined ? undefined : await this.sieves.of(filter)
+  private async scanOf({ view, access }: Call, reading: Reading, signal: AbortSignal): Promise<Scan> {
+    const { stream, filter, from, last, after } = reading
+    const sieve = filter === undefined ? undefined : await this.sieves.of(filter, access.token.id, signal)
     if (after === undefined) return scanFrom(this.store, view, stream, { from, last }, sieve)
     const head = headOf(view, stream)
     if (after.clears !== (head.clears ?? 0) || after.offset >= head.offset)
@@ -120,7 +112,21 @@ export class Readers {
         410,
         `Retention has deleted "${stream}" up to offset ${head.firstOffset - 1}. Read it again from the start.`,
       )
-    return new Scan(this.store, stream, after.offset + 1, sieve)
+    // A date may still lie ahead of that record. An age, taken from the epoch, lies before all.
+    const date = from === undefined ? 0 : resolveFrom(from, 0)
+    return new Scan(this.store, stream, after.offset + 1, sieve, typeof date === 'number' ? date : 0)
+  }
+}
+
+/** Rights change only with the catalog, but a token also expires. */
+function rightsCheckOf({ gate, access }: Call, { stream, follow }: Reading, wire: Wire): (view: View) => void {
+  let checked: number | undefined
+  return (view) => {
+    const sight = { view, access: gate.accessIn(view, access.token.hash) }
+    if (view.catalog.version === checked) return
+    checked = view.catalog.version
+    refuseUnreadable(sight, stream, !follow)
+    if (wire.form.meta) wire.form.producerOf = producerNamer(sight)
   }
 }
 

@@ -120,8 +120,8 @@ async function logsOf(call: Call): Promise<AnyRecord[]> {
   return lines
 }
 
-function instancesIn({ request }: Call): number {
-  const body: unknown = request.body ? parse(String(request.body)) : undefined
+function instancesIn(call: Call): number {
+  const body: unknown = call.body?.length ? parse(String(call.body)) : undefined
   if (!isPlainObject(body))
     throw new Refusal(400, 'Send { "instances": 3 }, or "auto" or "per-host" in place of the number.')
   refuseUnknownOptions('The body', body, ['instances'])

@@ -31,7 +31,7 @@ function readingOf({ request, params, query }: Call): Reading {
   return {
     stream: params.stream!,
     filter: query.filter || undefined,
-    from: query.from || undefined,
+    from: /^\d+$/.test(query.from ?? '') ? Number(query.from) : query.from || undefined,
     last: countIn(query, 'last'),
     limit: countIn(query, 'limit'),
     after: placeOf((request.headers['last-event-id'] as string | undefined) || query.after),

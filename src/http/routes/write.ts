@@ -38,7 +38,7 @@ function refuseUnwritable(access: Access, params: Call['params']): void {
   )
 }
 
-async function write({ request, params }: Call, gatherer: Gatherer): Promise<WriteResult> {
+async function write({ request, params, body }: Call, gatherer: Gatherer): Promise<WriteResult> {
   const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = request.headers
   const key = request.headers['idempotency-key'] as string | undefined
   if (encoding !== 'identity' || !(LINES.test(type) || JSON_TEXT.test(type))) {
@@ -47,7 +47,6 @@ async function write({ request, params }: Call, gatherer: Gatherer): Promise<Wri
   if (key === '' || (key?.length ?? 0) > KEY_LENGTH_MAX) {
     throw new Refusal(400, `An Idempotency-Key must have 1 to ${KEY_LENGTH_MAX} characters.`)
   }
-  const body = request.body as Buffer | undefined
   if (!body?.length) throw new Refusal(400, 'The body is empty. Send a JSON object, an array of them, or NDJSON.')
   const { records, lines } = await recordsIn(body, LINES.test(type))
   try {
