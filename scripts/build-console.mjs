@@ -17,7 +17,7 @@ await build({
   bundle: true,
   minify: true,
   format: 'esm',
-  target: ['chrome123', 'firefox120', 'safari17.5'],
+  target: ['chrome123', 'firefox124', 'safari17.5'],
   footer: {
     js: ['preact', 'uplot', '@dagrejs/dagre', '@dagrejs/graphlib'].map(noticeOf).join('\n'),
     css: noticeOf('uplot'),

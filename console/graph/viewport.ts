@@ -1,9 +1,10 @@
 import type { Point, Size } from './layout.js'
 
 const MARGIN = 28
-const SCALE_MIN = 0.03
+const SCALE_MIN = 0.01
 const SCALE_MAX = 2
 const FIT_SCALE_MAX = 1.1
+const PART_SCALE = 0.8
 /** Below this, figures cannot be read, and nodes show only their names. */
 const DETAIL_SCALE_MIN = 0.55
 
@@ -20,11 +21,11 @@ export class Viewport {
     private readonly plane: HTMLElement,
   ) {}
 
-  /** What does not fit at `scaleMin` is shown from its left edge. */
-  fit({ width, height }: Size, scaleMin = SCALE_MIN): void {
+  /** What does not fit at `scaleMin` is shown in part, large enough to read, from its left edge. */
+  fit({ width, height }: Size, scaleMin = 0): void {
     const { clientWidth, clientHeight } = this.frame
     const fitting = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height, FIT_SCALE_MAX)
-    const scale = Math.max(fitting, scaleMin)
+    const scale = fitting >= scaleMin ? fitting : PART_SCALE
     this.set(Math.max(MARGIN, (clientWidth - width * scale) / 2), (clientHeight - height * scale) / 2, scale)
     this.hasMoved = false
   }

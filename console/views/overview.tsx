@@ -2,12 +2,14 @@ import type { ModuleStatus } from '../../src/client/types.js'
 import { counted, digits, percent, rate, short, total } from '../format.js'
 import { Canvas } from '../graph/canvas.js'
 import { graphOf } from '../graph/system-graph.js'
-import { isInTrouble, useSystem } from '../live/system.js'
+import { isInTrouble, type System, useSystem } from '../live/system.js'
 import { Command } from '../parts/command.js'
 import { Badge, Sparkline, Stat } from '../parts/figures.js'
 import { Icon } from '../parts/icon.js'
 import { Empty } from '../parts/notice.js'
 import { hrefOf } from '../route.js'
+
+const CONCERNS_MAX = 6
 
 export function NoModules() {
   const { token } = useSystem().snapshot
@@ -27,16 +29,24 @@ export function bottleneckFacts({ busy, lag }: ModuleStatus): string {
   return `${percent(busy)} busy, with ${counted(lag, 'record')} waiting`
 }
 
-function Attention() {
-  const { snapshot, bottlenecks } = useSystem()
-  const { modules } = snapshot
-  const concerns = [
+/** The worst first. Modules with the same trouble share a line. */
+function concernsOf({ snapshot: { modules }, bottlenecks }: System) {
+  const each = [
     ...modules.filter(isInTrouble).map(({ name, state, error }) => ({ name, state, text: error?.split('\n')[0] })),
     ...modules
       .filter(({ name }) => bottlenecks.has(name))
       .map((module) => ({ name: module.name, state: 'bottleneck', text: bottleneckFacts(module) })),
     ...modules.filter(({ reason }) => reason).map(({ name, state, reason }) => ({ name, state, text: reason })),
   ]
+  return each.flatMap((concern) => {
+    const alike = each.filter(({ state, text }) => state === concern.state && text === concern.text)
+    return alike[0] === concern ? [{ ...concern, others: alike.length - 1 }] : []
+  })
+}
+
+function Attention() {
+  const concerns = concernsOf(useSystem())
+  const unlisted = total(concerns.slice(CONCERNS_MAX), ({ others }) => others + 1)
   return (
     <section class="attention" aria-label="Needs attention">
       {concerns.length === 0 && (
@@ -44,13 +54,14 @@ function Attention() {
           <Icon name="done" /> Nothing is failing, and there is no bottleneck.
         </p>
       )}
-      {concerns.map(({ name, state, text }) => (
-        <a key={name} href={hrefOf('modules', name)} title={text}>
+      {concerns.slice(0, CONCERNS_MAX).map(({ name, state, text, others }) => (
+        <a key={name} href={hrefOf('modules', others > 0 ? undefined : name)} title={text}>
           <Badge state={state} />
-          <b>{name}</b>
+          <b>{others > 0 ? `${name} and ${digits(others)} more` : name}</b>
           <span class="muted">{text}</span>
         </a>
       ))}
+      {unlisted > 0 && <a href={hrefOf('modules')}>And {counted(unlisted, 'other module')}</a>}
     </section>
   )
 }

@@ -277,7 +277,7 @@ describeInChromium('the console', () => {
     })
     await ws.add(lab.modules(code.join('\n')))
     const page = await open(await mounted(ws), await adminOf(ws))
-    await node(page, 'module m199').waitFor()
+    await shows(page.getByLabel('Needs attention'), 'and 199 more')
     const boxes = await page
       .locator('.node')
       .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().toJSON()))

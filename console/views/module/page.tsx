@@ -35,7 +35,8 @@ function Concerns({ module }: { module: ModuleStatus }) {
     <>
       {error && (
         <Notice tone="bad">
-          {error} {isInTrouble(module) && <span class="muted">{outlook}</span>}
+          {error}
+          {isInTrouble(module) && <span class="muted">{`\n${outlook}`}</span>}
         </Notice>
       )}
       {texts.map((text) => text && <Notice tone="warn">{text}</Notice>)}
