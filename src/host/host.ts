@@ -184,6 +184,8 @@ export class Host {
     cancelControl?.()
     crashNotes?.clear()
     await Promise.all([this.beating.idle(), this.managing.idle(), this.sweeping.idle()])
+    // With the store away, a write would hold up the stop.
+    if (this.troubles.size === 0 && committer.trouble === undefined) await this.logging.request()
     this.manager.resign()
     await this.attend('leave', this.store.leave(this.id))
     await this.workers?.close()

@@ -12,7 +12,7 @@ import { ROOT, recordsIn } from '../cli/sandbox.js'
 vi.setConfig({ testTimeout: 300_000 })
 
 const SOURCES = ['.gitignore', 'LICENSE', 'package.json', 'package-lock.json', 'tsconfig.json']
-const FOLDERS = ['docs', 'examples', 'scripts', 'src']
+const FOLDERS = ['console', 'docs', 'examples', 'scripts', 'src', 'template']
 
 const LIBRARY_USE = `
 import { openWatershed } from 'watershed-streams'

@@ -13,7 +13,7 @@ function pathOf(store: string, host: string | undefined): string {
 export function leaveStopNote(store: string, host: string | undefined): void {
   try {
     makeStateFolder(store)
-    writeFileSync(pathOf(store, host), JSON.stringify({ machine: MACHINE, id: randomUUID() }))
+    writeFileSync(pathOf(store, host), JSON.stringify({ machine: MACHINE, id: randomUUID() }), { mode: 0o600 })
   } catch {
     // A full disk must not keep a running host from being stopped.
   }
