@@ -12,6 +12,8 @@ import { timeMoves } from './elastic/moves.js'
 import { followSst, followSteps } from './elastic/steps.js'
 import { playWorldCup } from './elastic/world-cup.js'
 import type { Findings } from './figures.js'
+import { compareIngest } from './http/ingest.js'
+import { serveReaders } from './http/readers.js'
 import { type Race, runRace } from './race.js'
 import { findingsOf } from './report.js'
 import { timeRestarts } from './restart/restart.js'
@@ -24,6 +26,7 @@ interface Options {
   tweets: number
   reports: number
   keys: number
+  seconds: number
   rounds: number
   flink: boolean
 }
@@ -56,6 +59,8 @@ const WORKLOADS = {
   shards: compareOnShards,
   memory: compareMemory,
   beside: ({ rounds }: Options): Promise<Findings> => runBeside(rounds),
+  ingest: ({ tweets, seconds, rounds }: Options): Promise<Findings> => compareIngest(tweets, seconds, rounds),
+  readers: ({ seconds }: Options): Promise<Findings> => serveReaders(seconds),
 }
 const NAMES = Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[]
 
@@ -67,6 +72,7 @@ const options = new Command('npm run bench --')
   .option('--tweets <count>', "size of the word count's input", positive, 1_000_000)
   .option('--reports <count>', "size of the congestion job's input", positive, 4_000_000)
   .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
+  .option('--seconds <count>', 'length of each load over HTTP', positive, 10)
   .option('--rounds <count>', 'runs of each contender', positive, 3)
   .option('--no-flink', 'leave out Flink, and the targets that need it')
   .parse()
