@@ -45,7 +45,7 @@ export function refuseUnreadable(sight: Sight, stream: string, mustExist: boolea
   if (!sight.access.mayRead(stream)) {
     throw new Refusal(
       403,
-      `This token may not read "${stream}". A module's own streams also need the right to its inputs.`,
+      `This token may not read "${stream}". A module's own streams also need the right to its inputs and outputs.`,
     )
   }
   if (!mustExist || sight.view.heads.some((head) => head.stream === stream)) return

@@ -23,7 +23,7 @@ export interface TokenSpec {
 /** How old a host's knowledge of tokens may be. Revoking one takes as long. */
 export const TOKENS_MS_MAX = 100
 
-/** The engine writes these about the module whose name they begin with. They quote what that has read. */
+/** The engine writes these about the module whose name they begin with. They quote what that has read and written. */
 const ABOUT_A_MODULE = /^(.+)\.(?:dead|late|shed|scaling|redrive(?:-\d+)?)$/
 
 export function isAboutModule(stream: string): boolean {
@@ -66,10 +66,8 @@ export class Access {
   }
 
   /** Its state, logs and errors may hold anything that it has read or written. */
-  maySee({ name, inputs, outputs }: Pick<ModuleSpec, 'name' | 'inputs' | 'outputs'>): boolean {
-    if (this.readsAll) return true
-    const streams = [...inputs.filter(({ redrives }) => !redrives).map(({ stream }) => stream), ...outputs]
-    return streams.every((stream) => this.mayRead(stream)) && this.mayReadQuotesOf(name, [])
+  maySee({ name }: Pick<ModuleSpec, 'name'>): boolean {
+    return this.readsAll || this.mayReadQuotesOf(name, [])
   }
 
   private mayReadQuotesOf(module: string, within: readonly string[]): boolean {

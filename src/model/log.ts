@@ -82,7 +82,7 @@ export interface Head {
   outside: Outside | null
   /** How often a reset has emptied it, if ever. */
   clears?: number
-  /** For a module's dead letters: each stream that a module of that name has ever read or, as a source, written. */
+  /** For a module's dead letters: each stream that a module of that name has ever read or written. */
   quotes?: string[]
 }
 

@@ -109,7 +109,7 @@ test('no route shows a secret stream to a narrow token, even after an upgrade or
   expect(stderr()).toContain('swordfish')
 
   const names = ['vault', 'vaulx', 'pub-vaul', 'pub-out', 'pub-end', 'pub-digest', 'pub-digesx', 'pub-copy', 'pub-keep']
-  names.push('pub-digest.dead', 'pub-digest.late', 'pub-digest.redrive', '%2Flog%2Fpub-digest')
+  names.push('pub-digest.dead', 'pub-digest.late', 'pub-digest.redrive', '%2Flog%2Fpub-digest', 'pub-keep.dead')
   const routes = await routesOf(admin)
   /** The calls whose answers hold a secret that was not in the call. */
   async function leaks(api: Api, methods: string[]): Promise<string[]> {
@@ -132,6 +132,8 @@ test('no route shows a secret stream to a narrow token, even after an upgrade or
     { stream: 'pub-end', producer: 'pub-copy' },
     { stream: 'pub-out', producer: null, origin: { kind: 'hidden' } },
   ])
+  // Its errors could name its output.
+  expect((await narrow.get('/streams/pub-keep.dead')).status).toBe(403)
   expect((await narrow.get('/metrics')).text).toContain('stream_records_total{stream="pub-out"} 1')
 
   await admin.post('/modules/pub-digest/redrive')

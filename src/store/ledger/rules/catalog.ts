@@ -103,11 +103,11 @@ function putModule(draft: Draft, spec: ModuleSpec): Place[] {
   return lost
 }
 
-/** Dead letters outlast an upgrade or a removal, so who may read them cannot follow from the present inputs. */
-function noteQuotes(draft: Draft, { name, kind, inputs, outputs }: ModuleSpec): void {
+/** Dead letters outlast an upgrade or a removal, so who may read them cannot follow from the present streams. */
+function noteQuotes(draft: Draft, { name, inputs, outputs }: ModuleSpec): void {
   const dead = deadStreamOf(name)
-  const read = kind === 'source' ? outputs : inputs.filter(({ redrives }) => !redrives).map(({ stream }) => stream)
-  draft.amend('logs', dead, { quotes: [...new Set([...(ensureLog(draft, dead).quotes ?? []), ...read])] })
+  const read = inputs.filter(({ redrives }) => !redrives).map(({ stream }) => stream)
+  draft.amend('logs', dead, { quotes: [...new Set([...(ensureLog(draft, dead).quotes ?? []), ...read, ...outputs])] })
 }
 
 function removeModule(draft: Draft, module: string): Place[] {
