@@ -38,7 +38,8 @@ export async function startHost(session: Session, faces: Faces, options: HostOpt
   const face = serving.port === undefined ? undefined : await faces.open(serving)
   try {
     const url = await face?.listen()
-    const host = await Host.start(session.store, { name, resources, capacity, crashFolder, url, leaving: face?.close })
+    const { store, workers } = session
+    const host = await Host.start(store, { name, resources, capacity, crashFolder, url, workers, leaving: face?.close })
     session.hosts.add(host)
     void host.stopped.then(() => session.hosts.delete(host))
     return { name: host.name, url: url ?? null, stopped: host.stopped, stop: () => host.stop() }

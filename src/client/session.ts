@@ -1,5 +1,6 @@
 import type { Host } from '../host/host.js'
 import { viewOf } from '../host/machine.js'
+import type { Workers } from '../host/thread.js'
 import { type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { systemClock } from '../model/clock.js'
 import { didYouMean, UsageError } from '../model/errors.js'
@@ -13,6 +14,8 @@ const LOOK_AGAIN_MS = 250
 /** An open store, and the hosts that this process runs on it. */
 export class Session {
   readonly hosts = new Set<Host>()
+  /** Set by an owner that starts its host's threads ahead of need. */
+  workers: Workers | undefined
   closed = false
   /** A view that is no older than the call, shared by all who ask at about that time. */
   readonly nextView: () => Promise<View> = sharing(() => viewOf(this.store))

@@ -4,6 +4,7 @@ import type { Watershed } from '../../client/api.js'
 import { watershedOn } from '../../client/open.js'
 import { Session } from '../../client/session.js'
 import type { RunningHost } from '../../client/types.js'
+import { Workers } from '../../host/thread.js'
 import { openFace } from '../../http/face.js'
 import { openStore } from '../../store/open.js'
 import { say } from '../output.js'
@@ -14,6 +15,9 @@ import { isLive, StatusLine } from './status-line.js'
 import { Workbench } from './workbench.js'
 
 const LOOK_MS = 250
+/** Starting threads is most of the time from a save to its first record, so some are kept ready. */
+const SPARES = 3
+const SPARES_MS = 1000
 /** The host waits for the files, so that old code does not run first, but not for one that hangs. */
 const FIRST_APPLY_MS_MAX = 5000
 
@@ -26,6 +30,8 @@ export async function develop(
   const session = new Session(await openStore(store, { create }), store)
   const watershed = watershedOn(session, openFace)
   const workbench = new Workbench(session, watershed, order)
+  session.workers = new Workers()
+  const restocking = setInterval(() => session.workers?.startSpares(SPARES), SPARES_MS)
   const ended = new AbortController()
   const over = AbortSignal.any([signal, ended.signal])
   try {
@@ -41,8 +47,10 @@ export async function develop(
     })
   } finally {
     ended.abort()
+    clearInterval(restocking)
     await workbench.close()
     await watershed.close()
+    await session.workers.close()
   }
 }
 
