@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
+import { setImmediate } from 'node:timers/promises'
 import { reportOf, ValueError } from '../model/errors.js'
 import type { OutsideWrite, WriteResult } from '../store/store.js'
 import type { Packing } from './packing.js'
 import type { Session } from './session.js'
 import type { Writer } from './write.js'
 
-/** Packing is synchronous, so one round takes no more than this, unless one parcel does. */
+/** Packing is synchronous, so the event loop turns after so many. */
 const ROUND_RECORDS_MAX = 20_000
 const HELD_MS_MAX = 5000
 
@@ -56,6 +57,12 @@ export class Gatherer {
         this.draining.add(drained)
       }
     })
+  }
+
+  /** What the write with this key gave, if there has been one. */
+  async earlier(stream: string, idempotencyKey: string): Promise<WriteResult | undefined> {
+    const result = await this.session.store.write({ writer: randomUUID(), stream, batches: [], idempotencyKey })
+    return result.repeated ? result : undefined
   }
 
   async settled(): Promise<void> {
@@ -131,6 +138,7 @@ async function pack(stream: string, parcels: Parcel[], packing: Packing): Promis
         const checking = packing.add(records[index])
         if (checking) await checking
         if (packing.full) batches.push(packing.seal())
+        if (index > 0 && index % ROUND_RECORDS_MAX === 0) await setImmediate()
       }
       taken.push(parcel)
     } catch (error) {

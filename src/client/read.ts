@@ -95,7 +95,8 @@ async function offsetOfLast(
   last: number,
   sieve?: Sieve,
 ): Promise<number | undefined> {
-  if (sieve === undefined || last === 0) return head.offset - last >= floor ? head.offset - last : undefined
+  if (head.offset - last < floor) return undefined
+  if (sieve === undefined || last === 0) return head.offset - last
   let missing = last
   for (let end = head.offset, window = FIRST_WINDOW_RECORDS; end > floor; end -= window, window *= 2) {
     let offsets: number[] = []

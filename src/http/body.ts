@@ -8,6 +8,8 @@ import { Refusal } from './refusal.js'
 
 const NAME = 'the body'
 const FIRST_LINE = [1]
+/** Each is held as an object until its commit, which for a tiny one is many times its text. */
+const RECORDS_MAX = 200_000
 
 export interface Posted {
   records: unknown[]
@@ -48,6 +50,8 @@ async function read(body: Buffer, format: 'ndjson' | 'json'): Promise<Posted> {
         .replace("with the format 'json'", 'as application/json')
       throw badLine(first.line, fact)
     }
+    if (posted.records.length + records.length > RECORDS_MAX)
+      throw new Refusal(413, `Nothing was written. A body may have ${RECORDS_MAX} records: split it.`)
     for (let index = 0; index < records.length; index++) {
       posted.records.push(records[index])
       posted.lines.push(lines[index]!)

@@ -65,7 +65,11 @@ export function visibleStatus(sight: Sight): Status {
   const names = new Set(visibleModules(sight).map(({ name }) => name))
   // Arguments may hold a URL or a key.
   const shown = (module: ModuleStatus): ModuleStatus => (access.token.admin ? module : { ...module, args: {} })
-  return { url, hosts: access.readsAll ? hosts : [], modules: modules.filter(({ name }) => names.has(name)).map(shown) }
+  return {
+    url: access.readsAll ? url : null,
+    hosts: access.readsAll ? hosts : [],
+    modules: modules.filter(({ name }) => names.has(name)).map(shown),
+  }
 }
 
 /** The steps up to the first record that the token may not read. */

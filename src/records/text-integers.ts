@@ -3,6 +3,8 @@ import { ValueError } from '../model/errors.js'
 
 /** Making a bigint takes more than linear time in its digits. */
 const INTEGER_DIGITS_MAX = 100_000
+/** Up to here it takes next to none, so only longer ones count towards that. */
+const QUICK_DIGITS_MAX = 1000
 const SAFE_DIGITS_MAX = 15
 
 const QUOTE = 0x22
@@ -21,6 +23,7 @@ export interface LargeNumber {
 /** `text` must be valid JSON. */
 export function findLargeNumbers(text: string): LargeNumber[] {
   const found: LargeNumber[] = []
+  let longDigits = 0
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at)
     if (code === QUOTE) {
@@ -32,6 +35,12 @@ export function findLargeNumbers(text: string): LargeNumber[] {
       while (isInNumber(text.charCodeAt(at))) at++
       const isBare = at === digitsEnd
       if (isBare && at - start <= SAFE_DIGITS_MAX) continue
+      if (isBare && at - start > QUICK_DIGITS_MAX) longDigits += at - start
+      if (longDigits > INTEGER_DIGITS_MAX) {
+        throw new ValueError(
+          `The integer at position ${start} is ${at - start} characters long, and those over ${QUICK_DIGITS_MAX} may have ${INTEGER_DIGITS_MAX} together. Write it as a string.`,
+        )
+      }
       const large = largeNumberAt(text, start, at, isBare)
       if (large !== undefined) found.push(large)
     }
@@ -41,11 +50,6 @@ export function findLargeNumbers(text: string): LargeNumber[] {
 
 function largeNumberAt(text: string, start: number, end: number, isBare: boolean): LargeNumber | undefined {
   const literal = text.slice(start, end)
-  if (isBare && literal.length > INTEGER_DIGITS_MAX) {
-    throw new ValueError(
-      `The integer at position ${start} is ${literal.length} characters long, and the most is ${INTEGER_DIGITS_MAX}. Write it as a string.`,
-    )
-  }
   const exact = isBare ? BigInt(literal) : Number(literal)
   const rounded = Number(exact)
   return Math.abs(rounded) > Number.MAX_SAFE_INTEGER ? { start, end, rounded, exact } : undefined

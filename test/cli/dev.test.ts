@@ -223,6 +223,10 @@ test.runIf(spawnSync('script', ['--version']).stdout?.includes('util-linux'))(
     await press('y', /Added "count"/)
     expect(await countsIn(watershed)).toEqual([{ n: 1, label: 'third' }])
 
+    await watershed.write('counts', [{ n: 0, label: 'posted' }])
+    await press('a', /"counts" also holds records that were written from outside/)
+    expect(await countsIn(watershed)).toHaveLength(2)
+
     terminal.stdin.write('\x03')
     await once(terminal, 'close')
     const [before, status, after] = ['before', 'status', 'after'].map((name) =>

@@ -69,6 +69,17 @@ test('a bad record writes nothing, names its line, and does not hurt the request
 
   expect((await api.post('/streams/typed', { n: 'x' }, keyed('k'))).status).toBe(400)
   expect((await api.post('/streams/typed', good, keyed('k'))).json.repeated).toBe(false)
+  expect((await api.post('/streams/typed', { n: 'x' }, keyed('k'))).json.repeated).toBe(true)
+})
+
+test('a body of very many records, or of very long integers, is refused', async ({ lab, ws }) => {
+  const api = await serve(ws)
+  expect((await api.post('/streams/in', '{}\n'.repeat(200_001), NDJSON)).status).toBe(413)
+  const long = '9'.repeat(60_000)
+  expect((await api.post('/streams/in', `{"a":${long},"b":${long}}`)).text).toContain('100000 together')
+  expect((await api.post('/streams/in', `{"a":${long}}`)).status).toBe(200)
+  expect((await api.get('/streams/in?filter={}&last=100001')).status).toBe(400)
+  expect(await lab.count('in')).toBe(1)
 })
 
 test('sizes, types and rates have their limits', async ({ lab, ws }) => {

@@ -33,10 +33,27 @@ export async function removeWithResults(watershed: Watershed, names: string[]): 
 
 async function resetWithOutputs(watershed: Watershed, name: string): ReturnType<Watershed['reset']> {
   try {
+    await refuseToLoseWrites(watershed, name)
     return await watershed.reset(name, { outputs: 'reset' })
   } catch (error) {
     if (!(error instanceof UsageError)) throw error
     say(`warning: The old results of "${name}" stay. ${error.message}`)
     return { modules: [], streams: [] }
+  }
+}
+
+/** Nothing could make a record from outside again, and a key press is too little to give it up with. */
+async function refuseToLoseWrites(watershed: Watershed, name: string): Promise<void> {
+  const streams = await watershed.streams({ byHost: true })
+  const reached = new Set([name])
+  for (const module of reached) {
+    for (const { name: stream, producers, consumers, byHost } of streams) {
+      if (!producers.includes(module)) continue
+      for (const consumer of consumers) reached.add(consumer)
+      if (!byHost!.some(({ host }) => host === null)) continue
+      throw new UsageError(
+        `The stream "${stream}" also holds records that were written from outside. To empty it all the same, use "watershed reset ${name} --outputs reset".`,
+      )
+    }
   }
 }

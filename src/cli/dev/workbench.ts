@@ -79,7 +79,9 @@ export class Workbench {
     const all = (): string[] => this.project.files.flatMap(({ names }) => names)
     if (offer && key === 'y') void this.inTurn(offer)
     else if (offer) say('Nothing was removed.')
-    else if (key === 'r') void this.inTurn(() => reprocess(this.watershed, this.lastSaved[0] ? this.lastSaved : all()))
+    else if (key === 'r' && this.lastSaved.length === 0)
+      say('No save has changed a module yet. Press a to reprocess them all.')
+    else if (key === 'r') void this.inTurn(() => reprocess(this.watershed, this.lastSaved))
     else if (key === 'a') void this.inTurn(() => reprocess(this.watershed, all()))
     else if (key === 'x') this.offerRemoval()
     else say(KEYS)
@@ -130,7 +132,7 @@ export class Workbench {
     const readers = outcome.modules.filter(({ name }) =>
       modules.some((spec) => spec.name === name && spec.kind !== 'source'),
     )
-    const changed = readers.filter(({ change }) => change !== 'unchanged').map(({ name }) => name)
+    const changed = outcome.modules.filter(({ change }) => change !== 'unchanged').map(({ name }) => name)
     const upgraded = readers.filter(({ change }) => change === 'upgraded').map(({ name }) => name)
     if (changed.length > 0) this.lastSaved = changed
     if (upgraded.length === 0) return
@@ -146,7 +148,10 @@ export class Workbench {
       return
     }
     if (shelved.length > 0) say(`This removes ${quoted(shelved)}, with state and position. The streams stay.`)
-    if (refused.length > 0) say(`This drops the state and results of ${quoted(refused)}, and starts the new code.`)
+    if (refused.length > 0) {
+      say(`This drops the state and results of ${quoted(refused)}, and starts the new code.`)
+      say('Modules downstream lose theirs too, and sinks there write again.')
+    }
     say('Press y to go ahead, or any other key not to.')
     this.offer = async () => {
       // A save may have brought some of them back since.

@@ -2,6 +2,8 @@ import type { Readers, Reading } from '../reading/readers.js'
 import { Refusal } from '../refusal.js'
 import { type Call, EVENTS_TYPE, NDJSON_TYPE, type Route } from '../route.js'
 
+/** The offsets of so many are held while they are looked for. */
+const FILTERED_LAST_MAX = 100_000
 const EVENT_ID = /^(-1|\d{1,15})(?:\.(\d{1,9}))?$/
 
 export function readRoute(readers: Readers): Route {
@@ -28,6 +30,8 @@ export function readRoute(readers: Readers): Route {
 
 function readingOf({ request, params, query }: Call): Reading {
   const events = request.headers.accept?.includes(EVENTS_TYPE) === true
+  if (query.filter && (countIn(query, 'last') ?? 0) > FILTERED_LAST_MAX)
+    throw new Refusal(400, `With a filter, "last" may be ${FILTERED_LAST_MAX} at most. Use "from" for more.`)
   return {
     stream: params.stream!,
     filter: query.filter || undefined,

@@ -47,10 +47,27 @@ async function write({ request, params, body }: Call, gatherer: Gatherer): Promi
   if (key === '' || (key?.length ?? 0) > KEY_LENGTH_MAX) {
     throw new Refusal(400, `An Idempotency-Key must have 1 to ${KEY_LENGTH_MAX} characters.`)
   }
-  if (!body?.length) throw new Refusal(400, 'The body is empty. Send a JSON object, an array of them, or NDJSON.')
-  const { records, lines } = await recordsIn(body, LINES.test(type))
   try {
-    return await gatherer.write(params.stream!, records, key)
+    return await writeBody(gatherer, params.stream!, body, LINES.test(type), key)
+  } catch (error) {
+    // A repeat that was told that nothing is stored would be sent again, under a new key.
+    const earlier = key !== undefined && error instanceof Refusal && (await gatherer.earlier(params.stream!, key))
+    if (earlier) return earlier
+    throw error
+  }
+}
+
+async function writeBody(
+  gatherer: Gatherer,
+  stream: string,
+  body: Call['body'],
+  isLines: boolean,
+  key: string | undefined,
+): Promise<WriteResult> {
+  if (!body?.length) throw new Refusal(400, 'The body is empty. Send a JSON object, an array of them, or NDJSON.')
+  const { records, lines } = await recordsIn(body, isLines)
+  try {
+    return await gatherer.write(stream, records, key)
   } catch (error) {
     if (error instanceof HeldBack) {
       const fact = 'Nothing was written: a consumer is further behind than the stream\'s "maxLag" allows. Try again.'
