@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Host } from '../../host/host.js'
 import { Workers } from '../../host/thread.js'
 import { entryReaderOf } from '../../host/workflows/read-entries.js'
@@ -18,6 +19,7 @@ import { type Submitted, submit, withoutWork } from './submit.js'
 import type { WorkflowResult, WorkflowRunOptions } from './types.js'
 
 const PROGRESS_MS = 200
+const OWN_LOOK_MS = 20
 
 export async function runWorkflow(
   session: Session,
@@ -93,6 +95,8 @@ class Watch {
         }
         if (run.state !== 'running') return
         await this.provide(view, run)
+        // Beside busy modules every commit would wake this process, which runs at their priority.
+        await sleep(this.host ? OWN_LOOK_MS : PROGRESS_MS)
       }
     } finally {
       if (!session.closed) await stopRun(session, submitted).finally(() => this.host?.stop())

@@ -87,6 +87,10 @@ export class Scanner {
 /** Gives the record of the line at `scanner.at` and moves past it, or gives undefined and leaves `at` anywhere. */
 export type FlatReader = (scanner: Scanner) => AnyRecord | undefined
 
+/** By their code. Each body of a request is read on its own, and a new function would start uncompiled. */
+const readers = new Map<string, FlatReader>()
+const READERS_MAX = 64
+
 /** A reader for lines like the one that gave this record. Names enter its code only as numbers and JSON strings. */
 export function flatReaderLike(record: AnyRecord, line: string): FlatReader | undefined {
   const names = Object.keys(record)
@@ -107,5 +111,7 @@ export function flatReaderLike(record: AnyRecord, line: string): FlatReader | un
   const body = `const { view } = scanner; const { length } = scanner.bytes; let at
     ${fields.join('\n')}
     if (scanner.close()) return {${literal}}`
-  return new Function('scanner', body) as FlatReader
+  if (readers.size === READERS_MAX) readers.clear()
+  if (!readers.has(body)) readers.set(body, new Function('scanner', body) as FlatReader)
+  return readers.get(body)
 }
