@@ -14,6 +14,8 @@ import { playWorldCup } from './elastic/world-cup.js'
 import type { Findings } from './figures.js'
 import { compareIngest } from './http/ingest.js'
 import { serveReaders } from './http/readers.js'
+import { runNexmark } from './nexmark/nexmark.js'
+import { QUERIES, type Query } from './nexmark/reference.js'
 import { type Race, runRace } from './race.js'
 import { findingsOf } from './report.js'
 import { timeRestarts } from './restart/restart.js'
@@ -25,6 +27,8 @@ interface Options {
   only?: (keyof typeof WORKLOADS)[]
   tweets: number
   reports: number
+  events: number
+  queries: Query[]
   keys: number
   seconds: number
   rounds: number
@@ -45,6 +49,7 @@ const WORKLOADS = {
     againstPeers({ job: 'wordcount', unit: 'tweets', records: options.tweets }, options),
   congestion: (options: Options): Findings =>
     againstPeers({ job: 'congestion', unit: 'reports', records: options.reports }, options),
+  nexmark: runNexmark,
   restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
   stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
   hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
@@ -71,6 +76,8 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--only <workloads...>', 'run these and no others').choices(NAMES))
   .option('--tweets <count>', "size of the word count's input", positive, 1_000_000)
   .option('--reports <count>', "size of the congestion job's input", positive, 4_000_000)
+  .option('--events <count>', "size of Nexmark's input", positive, 2_000_000)
+  .addOption(new Option('--queries <names...>', "Nexmark's queries to run").choices(QUERIES).default(QUERIES))
   .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
   .option('--seconds <count>', 'length of each load over HTTP', positive, 10)
   .option('--rounds <count>', 'runs of each contender', positive, 3)
