@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
+import { serialize } from 'node:v8'
 import { Worker } from 'node:worker_threads'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import fc from 'fast-check'
@@ -109,19 +110,46 @@ describe('crashes', () => {
     },
   )
 
-  test.each([1, 2, 3, 4, 5])(
-    'a crash after declaration %i of a new file and a large write is undone',
-    async (count) => {
-      const sink = new DrivenSink(folderWith(), { path: 'a.json' })
-      let declared = 0
-      sink.afterDeclare = () => {
-        if (++declared === count) throw new Error('crash')
-      }
-      const large = [{ line: 'x'.repeat(5_000_000) }]
-      await expect(sink.open().then(() => sink.write(large))).rejects.toThrow('crash')
-      await sink.open()
+  test.each([1, 2, 3])('a crash after declaration %i of a new file and a large write is undone', async (count) => {
+    const sink = new DrivenSink(folderWith(), { path: 'a.json' })
+    let declared = 0
+    sink.afterDeclare = () => {
+      if (++declared === count) throw new Error('crash')
+    }
+    const large = [{ line: 'x'.repeat(5_000_000) }]
+    await expect(sink.open().then(() => sink.write(large))).rejects.toThrow('crash')
+    await sink.open()
+    await sink.write([a])
+    expect(JSON.parse(textOf(sink.folder, 'a.json'))).toEqual([a])
+  })
+
+  test.each(['a.ndjson', 'a.json'])(
+    'a large write to %s is undone wherever a crash cuts it, but not past bytes of others',
+    async (path) => {
+      const sink = await new DrivenSink(folderWith(), { path }).open()
+      const file = join(sink.folder, path)
       await sink.write([a])
-      expect(JSON.parse(textOf(sink.folder, 'a.json'))).toEqual([a])
+      const before = readFileSync(file)
+      await sink.writeWithoutCommit(Array.from({ length: 100_000 }, (_, n) => ({ line: `${n}` })))
+      const [after, declared] = [readFileSync(file), sink.checkpoint]
+      expect(serialize(declared).length).toBeLessThan(after.length / 100)
+      const openOn = (bytes: Buffer) => {
+        writeFileSync(file, bytes)
+        sink.checkpoint = declared
+        return sink.open()
+      }
+      for (const size of [512, 4096, 2 ** 20, 2 ** 20 + 512, after.length]) {
+        const cut = after.subarray(0, size)
+        for (const own of [cut, Buffer.from(cut).fill(0, Math.min(size, 1024), Math.min(size, 2048))]) {
+          await openOn(own)
+          expect(readFileSync(file)).toEqual(before)
+        }
+        const theirs = [1, 512].map((length) => Buffer.concat([cut, Buffer.alloc(length, '#')]))
+        for (const found of [...theirs, Buffer.from(cut).fill('#', 100, 101)]) {
+          await expect(openOn(found)).rejects.toThrow('did not write')
+          expect(readFileSync(file).equals(found)).toBe(true)
+        }
+      }
     },
   )
 

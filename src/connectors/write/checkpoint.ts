@@ -3,6 +3,7 @@ import { WatershedError } from '../../model/errors.js'
 import type { Format } from '../format.js'
 import type { Shape } from './encoder.js'
 import { readRange } from './locked-file.js'
+import { holdsOnly, type Sectors } from './sectors.js'
 
 /** The checksum covers only so much, so that a restart does not take longer as the file grows. */
 const CHECKED_BYTES = 64 * 1024
@@ -19,16 +20,8 @@ export interface FileCheckpoint {
   shape: Shape
   /** Some of the bytes are another's, which the sink appended to. */
   adopted?: true
-  declared?: Declared
-}
-
-/** A write that was about to be made after the committed bytes, in place of the ending. */
-export interface Declared {
-  /** The length and CRC-32 of its earlier pieces, which are durable. */
-  bytes: number
-  checksum: number
-  /** The next piece itself. A checksum could not tell half of it from someone else's bytes. */
-  piece: Uint8Array
+  /** A write that was about to be made after the committed bytes, in place of the ending. A small one is here whole. */
+  declared?: Uint8Array | Sectors
 }
 
 export interface Target {
@@ -50,18 +43,13 @@ export function checksumBefore(descriptor: number, end: number): number {
 /** Whether all that follows the committed bytes, up to `size`, is the sink's own to cut. */
 export function ownsTail(descriptor: number, size: number, { bytes, ending, declared }: FileCheckpoint): boolean {
   const length = size - bytes
-  const isPartOf = (expected: Uint8Array, from: number) =>
-    length - from <= expected.length &&
+  const isPartOf = (expected: Uint8Array) =>
+    length <= expected.length &&
     // After a power cut, a part that never reached the disk reads as zeros.
-    readRange(descriptor, bytes + from, length - from).every((byte, at) => byte === expected[at] || byte === 0)
+    readRange(descriptor, bytes, length).every((byte, at) => byte === expected[at] || byte === 0)
   if (declared === undefined) return length === ending.length && readRange(descriptor, bytes, length).equals(ending)
-  if (isPartOf(ending, 0)) return true
-  if (length < declared.bytes) return false
-  let checksum = 0
-  for (let at = 0; at < declared.bytes; at += CHECKED_BYTES) {
-    checksum = crc32(readRange(descriptor, bytes + at, Math.min(CHECKED_BYTES, declared.bytes - at)), checksum)
-  }
-  return checksum === declared.checksum && isPartOf(declared.piece, declared.bytes)
+  if (isPartOf(ending)) return true
+  return declared instanceof Uint8Array ? isPartOf(declared) : holdsOnly(descriptor, bytes, size, declared)
 }
 
 /** `fact` completes "the file …". */

@@ -1,13 +1,13 @@
-import { crc32 } from 'node:zlib'
 import { changedError, checksumBefore, type FileCheckpoint, ownsTail, type Target } from './checkpoint.js'
 import type { LockedFile } from './locked-file.js'
+import { sectorsOf } from './sectors.js'
 
-/** Bounds a checkpoint, which holds the piece that is about to be written. */
-const PIECE_BYTES_MAX = 2 * 1024 * 1024
+/** A larger write is declared by checksums, or the store would take in the whole file once more. */
+const WHOLE_BYTES_MAX = 64 * 1024
 
 export type Declare = (checkpoint: FileCheckpoint) => Promise<void>
 
-/** Durably puts `body` and then `ending` after the committed bytes. Each piece is declared before it is written. */
+/** Durably puts `body` and then `ending` after the committed bytes. The write is declared before it is made. */
 export async function writeDeclared(
   target: Target,
   file: LockedFile,
@@ -28,19 +28,14 @@ export async function writeDeclared(
   }
   // Before declaring too: a declared write would cast doubt on bytes that are plainly someone else's.
   expectCommitted()
-  const all = Buffer.concat([body, ending])
-  for (let done = 0, checksum = 0; done < all.length; ) {
-    const piece = new Uint8Array(all.subarray(done, done + PIECE_BYTES_MAX))
-    await declare({ ...from, declared: { bytes: done, checksum, piece } })
-    if (done === 0) expectCommitted()
-    if (done === 0 && from.ending.length > 0) file.truncate(from.bytes)
-    expectSize(from.bytes + done)
-    file.append(piece)
-    file.sync()
-    done += piece.length
-    checksum = crc32(piece, checksum)
-    expectSize(from.bytes + done)
-  }
+  const all = ending.length === 0 ? body : Buffer.concat([body, ending])
+  await declare({ ...from, declared: all.length <= WHOLE_BYTES_MAX ? new Uint8Array(all) : sectorsOf(all, from.bytes) })
+  expectCommitted()
+  if (from.ending.length > 0) file.truncate(from.bytes)
+  expectSize(from.bytes)
+  file.append(all)
+  file.sync()
+  expectSize(from.bytes + all.length)
   const bytes = from.bytes + body.length
   return { ...from, bytes, checksum: checksumBefore(file.descriptor, bytes), ending }
 }

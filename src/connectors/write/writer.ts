@@ -6,6 +6,7 @@ import { checkTarget, hasWritten } from './check-target.js'
 import { changedError, checksumBefore, type FileCheckpoint, ownsTail, type Target } from './checkpoint.js'
 import { type Declare, undoDeclared, writeDeclared } from './declared-writes.js'
 import { type Encoder, encoderFor, type Shape } from './encoder.js'
+import { JsonLines } from './json-lines.js'
 import { LockedFile } from './locked-file.js'
 
 const NOTHING = new Uint8Array(0)
@@ -13,6 +14,7 @@ const NOTHING = new Uint8Array(0)
 /** An open file sink. */
 export class Writer {
   #at: FileCheckpoint
+  readonly #lines: JsonLines | undefined
 
   private constructor(
     readonly target: Target,
@@ -20,6 +22,7 @@ export class Writer {
     readonly encoder: Encoder,
   ) {
     this.#at = { format: target.format, bytes: 0, checksum: 0, ending: NOTHING, shape: { hasRecords: false } }
+    this.#lines = target.format === 'ndjson' ? new JsonLines() : undefined
   }
 
   static async open(target: Target, checkpoint: FileCheckpoint | undefined, declare: Declare): Promise<Writer> {
@@ -49,15 +52,18 @@ export class Writer {
     { declare, reject }: { declare: Declare; reject(index: number, error: unknown): void },
   ): Promise<FileCheckpoint> {
     const shape = { ...this.#at.shape }
+    const lines = this.#lines
     let text = ''
     for (let index = 0; index < records.length; index++) {
       try {
-        text += this.encoder.encode(records[index]!, shape)
+        if (lines) lines.add(records[index]!)
+        else text += this.encoder.encode(records[index]!, shape)
       } catch (error) {
         reject(index, error)
       }
     }
-    if (text !== '') await this.#put(text, shape, declare)
+    const body = lines?.take() ?? text
+    if (body.length > 0) await this.#put(body, shape, declare)
     return this.#at
   }
 
@@ -93,7 +99,7 @@ export class Writer {
     if (missingBreak !== '') await this.#put(missingBreak, shape, declare)
   }
 
-  async #put(text: string, shape: Shape, declare: Declare): Promise<void> {
+  async #put(text: string | Buffer, shape: Shape, declare: Declare): Promise<void> {
     const { target, file, encoder } = this
     const ending = encoder.ending === '' ? NOTHING : new Uint8Array(this.#pack(encoder.ending))
     try {
@@ -107,7 +113,8 @@ export class Writer {
   }
 
   /** Gzip members may follow one another, so each write is a whole one and the file can always be unpacked. */
-  #pack(text: string): Uint8Array {
-    return isGzip(this.target.file) ? gzipSync(text) : Buffer.from(text)
+  #pack(text: string | Buffer): Uint8Array {
+    if (isGzip(this.target.file)) return gzipSync(text)
+    return typeof text === 'string' ? Buffer.from(text) : text
   }
 }
