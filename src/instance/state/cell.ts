@@ -10,7 +10,7 @@ export class Cell implements KeptKey {
   /** The last step that touched it. */
   step = -1
   /** How its state has been cheapest to save before a call, in this step. */
-  size: 'flat' | 'small' | 'large' = 'flat'
+  size: 'flat' | 'tree' | 'small' | 'large' = 'flat'
   parts: Map<number, Cell> | undefined = undefined
   eventTimer: number | undefined = undefined
   wallTimer: number | undefined = undefined
@@ -33,7 +33,7 @@ export class Cell implements KeptKey {
   }
 
   hold(state: object): void {
-    if (this.size === 'flat' && !isPlainObject(state)) this.size = 'small'
+    if (this.size === 'flat' && !isPlainObject(state)) this.size = 'tree'
     this.state = state
   }
 }

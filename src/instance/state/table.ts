@@ -138,7 +138,7 @@ export class StateTable {
     const { state, eventTimer, wallTimer } = cell
     const image = { cell, state: state && deepCopy(state), eventTimer, wallTimer }
     cell.step = this.step
-    cell.size = state === undefined || isPlainObject(state) ? 'flat' : 'small'
+    cell.size = state === undefined || isPlainObject(state) ? 'flat' : 'tree'
     this.images.push(image)
     return image.state
   }
