@@ -51,6 +51,7 @@ export type {
   Stream,
 } from './define/types.js'
 export {
+  type AddContext,
   defineWindow,
   type Window,
   type WindowContext,

@@ -16,7 +16,10 @@ const INPUT_RULES: Record<string, Rule> = {
   broadcast: is.boolean,
   filter: { ...is.object, expected: 'a MongoDB query object' },
   from,
-  select: listOf(is.text, 'a list of field names'),
+  select: {
+    expected: 'a list of field names',
+    accepts: (value) => Array.isArray(value) && value.every(is.text.accepts),
+  },
   feedback: is.boolean,
 }
 

@@ -17,8 +17,8 @@ export interface JoinOptions<Left, Right, Out> extends Needs {
   name: string
   left: Left & CheckedInput<Left>
   right: Right & CheckedInput<Right>
-  /** Records of one key match if their event times are at most this far apart. */
-  within: Duration
+  /** Records of one key match if their event times are at most this far apart. With `'forever'` they need no times. */
+  within: Duration | 'forever'
   output?: Out
   instances?: Instances
   args?: Args
@@ -41,7 +41,7 @@ export function defineJoin<
   const owner = checkOptions('Join', options, {
     left: side,
     right: side,
-    within: required(duration),
+    within: required(either(duration, { expected: "'forever'", accepts: (value) => value === 'forever' })),
     output: either(streamRef, listOf(streamRef)),
     instances: instancesRule,
     ...needsRules,
@@ -52,6 +52,9 @@ export function defineJoin<
   checkInstances(owner, options.instances, true)
   if (checkInputs(owner, [options.left, options.right]).some((input) => input.key === undefined)) {
     throw new UsageError(`${owner} needs a "key" on both "left" and "right": only records with equal keys are matched.`)
+  }
+  if (options.within === 'forever' && options.unmatched) {
+    throw new UsageError(`${owner} waits for ever, so "unmatched" would never run. Give "within" a duration.`)
   }
   return register({ ...(options as unknown as JoinDefinition), kind: 'join' })
 }

@@ -20,6 +20,8 @@ export interface WindowContext<Out = Outputs>
   readonly ended: boolean
 }
 
+export type AddContext = Pick<Context, 'key' | 'args' | 'isFrom' | 'meta'>
+
 export interface WindowOptions<In, Out, Total> extends Needs {
   name: string
   /** With no `key` there is one total, and one instance. */
@@ -30,8 +32,8 @@ export interface WindowOptions<In, Out, Total> extends Needs {
   window: Window
   initial(): Total
   /** Must return the total, changed or new. */
-  add(total: NoInfer<Total>, record: InputRecord<In>): NoInfer<Total>
-  /** Joins two sessions that a record has bridged; `a` is the earlier. */
+  add(total: NoInfer<Total>, record: InputRecord<In>, context: AddContext): NoInfer<Total>
+  /** Joins two totals, of which `a` is the earlier. Sessions need it, and with it a sliding window adds a record only once. */
   merge?(a: NoInfer<Total>, b: NoInfer<Total>): NoInfer<Total>
   result(total: NoInfer<Total>, context: WindowContext<Out>): unknown
 }
@@ -53,6 +55,13 @@ export function shapeOf(window: Window): WindowShape {
   if ('gap' in window) return { kind: 'session', gap: durationMs(window.gap) }
   if ('count' in window) return { kind: 'count', size: window.count, every: window.every ?? window.count }
   return { kind: 'time', size: durationMs(window.size), every: durationMs(window.every ?? window.size) }
+}
+
+/** Whether it slides in whole steps, and can make a result from the totals of those. */
+export function usesPanes({ window, merge }: WindowDefinition): boolean {
+  const shape = shapeOf(window)
+  if (shape.kind !== 'time' || merge === undefined) return false
+  return Number.isInteger(shape.every) && shape.size > shape.every && shape.size % shape.every === 0
 }
 
 export function defineWindow<const In extends Input | readonly Input[], Total, const Out extends Outputs = undefined>(

@@ -68,6 +68,40 @@ test('a stream may be joined with itself', async ({ lab }) => {
   expect((await lab.column('join-out', 'pair')).sort()).toEqual(['0 alone', '90+110'])
 })
 
+const LASTING = joining('join').replace('within: 50', "within: 'forever'")
+const withoutUnmatched = (code: string): string => code.replace(/unmatched:.*/, '')
+
+test('a join for ever needs no time, and gives each pair once across a rescale and a restart', async ({ lab, ws }) => {
+  const written = { left: disordered(2, 150), right: disordered(3, 150) }
+  let host = await lab.host(withoutUnmatched(LASTING))
+  for (const part of range(3)) {
+    for (const side of ['left', 'right'] as const) await lab.feed(side, written[side].slice(part * 50, part * 50 + 50))
+    if (part === 0) await ws.scale('join', 2)
+    if (part !== 1) continue
+    await host.stop()
+    host = await ws.startHost()
+  }
+  const pairs = written.left.flatMap((left) =>
+    written.right.filter(({ key }) => key === left.key).map((right) => `${left.n}+${right.n}`),
+  )
+  expect((await lab.column('join-out', 'pair')).sort()).toEqual(pairs.sort())
+})
+
+test('a join for ever matches late records too, and forgets one whose match throws', async ({ lab }) => {
+  const code = withoutUnmatched(LASTING).replace('=> emit', "=> right.n === 2 ? JSON.parse('') : emit")
+  await lab.host(sides() + code)
+  await lab.feed('left', at(5000))
+  await lab.feed('right', at(9000, 1, 2))
+  await lab.feed('left', at(0))
+  const lines = (await lab.read('join-out', { meta: true })).map(({ record, time }) => `${record.pair} at ${time - T0}`)
+  expect(lines).toEqual(['5000+9000 at 9000', '5000+1 at 5000', '0+9000 at 9000', '0+1 at 1'])
+  expect(await lab.read('join.dead')).toMatchObject([{ record: { n: 2 } }])
+})
+
+test('a join for ever is refused an unmatched', async ({ lab, ws }) => {
+  await expect(ws.add(lab.modules(LASTING))).rejects.toThrow('would never run')
+})
+
 test('a join is refused if one side has no time', async ({ lab, ws }) => {
   await expect(ws.add(lab.modules(timed('', 'left') + joining('join')))).rejects.toThrow('No module writes "right"')
 })

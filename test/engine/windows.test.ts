@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { ascending, ndjson, range, test } from './kit.js'
+import { ascending, ndjson, randomFrom, range, test } from './kit.js'
 import {
   at,
   countWindows,
@@ -21,6 +21,7 @@ const CLOSER = { key: 'closer', n: -1, at: T0 + 3_600_000 }
 const KINDS = [
   { kind: 'tumbling', window: { size: 250 }, results: timeWindows(onTime, 250), late },
   { kind: 'sliding', window: { size: 250, every: 100 }, results: timeWindows(onTime, 250, 100), late },
+  { kind: 'merging', window: { size: 160, every: 20 }, results: timeWindows(onTime, 160, 20), late },
   { kind: 'session', window: { gap: 70 }, results: sessions(onTime, 70), late },
   { kind: 'count', window: { count: 5, every: 2 }, results: countWindows(READINGS, 5, 2), late: [] },
 ]
@@ -112,6 +113,71 @@ test('windows before 1970, and windows with gaps between them, are aligned to th
   const readings = range(200, -100).map((n) => ({ key: 'a', n, at: n * 10 }))
   await lab.run(timed('time: ({ at }) => new Date(at)') + listing('hops', { size: 100, every: 300 }), { in: readings })
   expect(await lab.read('hops-out')).toEqual(timeWindows(readings, 100, 300))
+})
+
+test('a sliding window that merges gives what one that does not gives, whatever merge and result change', async ({
+  lab,
+}) => {
+  const random = randomFrom(5)
+  const readings = range(400).map((n) => ({ key: `k${n % 9}`, n, at: Math.floor(3000 * random() ** 3) - 500 }))
+  const shapes = [
+    [20, 10],
+    [90, 30],
+    [400, 4],
+  ]
+  const code = shapes.flatMap(([size, every]) =>
+    ['', 'merge(a, b) { a.push(...b.splice(0)); return a }'].map((merge) => {
+      const name = `${merge ? 'merged' : 'plain'}${size}`
+      return `export const ${name} = defineWindow({
+        name: '${name}', input: { stream: 'in', key: 'key' }, output: '${name}-out', window: { size: ${size}, every: ${every} },
+        initial: () => [], add(ns, { n }) { ns.push(n); return ns },
+        result: (ns, { key, start, end, emit }) => emit({ key, start, end, ns: ns.splice(0).sort((a, b) => a - b) }), ${merge}
+      })\n`
+    }),
+  )
+  lab.file('in.ndjson', ndjson(readings))
+  await lab.run(fromFile().replace("'at'", '({ at }) => new Date(at)') + code.join(''))
+  for (const [size, every] of shapes) {
+    for (const name of [`plain${size}`, `merged${size}`]) {
+      expect(ordered(await lab.read(`${name}-out`)), name).toEqual(timeWindows(readings, size!, every))
+      expect(await lab.ws.state(name)).toEqual([])
+    }
+  }
+})
+
+const MERGING = `${timed()} export const sums = defineWindow({
+  name: 'sums', input: 'in', output: 'out', window: { size: 200, every: 100 }, initial: () => [], add: (ns, { n }) => [...ns, n],
+  merge(a, b) { if (b[0] === 200) throw new Error('merge'); return [...a, ...b] },
+  result: (ns, { emit }) => emit({ ns }),
+})`
+
+test('a sliding window merges in order of time, and a merge that throws loses that window only', async ({ lab }) => {
+  await lab.run(MERGING.replace('lateness: 0', 'lateness: 500'), { in: at(300, 100, 200, 0) })
+  expect(await lab.column('out', 'ns')).toEqual([[0], [0, 100], [200, 300], [300]])
+  expect(await lab.read('sums.dead')).toMatchObject([{ hook: 'merge', start: T0 + 100, end: T0 + 300 }])
+})
+
+test('an upgrade that takes merge from a sliding window is refused', async ({ lab, ws }) => {
+  await ws.add(lab.modules(MERGING))
+  await expect(ws.add(lab.modules(MERGING.replace(/merge\(.*/, '')))).rejects.toThrow('with "merge"')
+})
+
+test('add can tell its inputs apart, and may select no field', async ({ lab }) => {
+  await lab.run(
+    `${timed('', 'ups')}${timed('', 'downs')} export const votes = defineWindow({
+      name: 'votes', input: ['ups', 'downs'].map((stream) => ({ stream, key: 'key', select: [] })), output: 'out',
+      window: { size: '1s' }, initial: () => [],
+      add: (seen, record, { isFrom, key, meta }) => [...seen, [meta.time % 1000, key, isFrom('ups'), record]],
+      result: (seen, { emit }) => emit({ seen: seen.sort() }),
+    })`,
+    { ups: at(1), downs: at(2) },
+  )
+  expect(await lab.column('out', 'seen')).toEqual([
+    [
+      [1, 'a', true, {}],
+      [2, 'a', false, {}],
+    ],
+  ])
 })
 
 test('a count window needs no time, and the end gives what is left', async ({ lab }) => {

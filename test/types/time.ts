@@ -57,6 +57,12 @@ defineWindow({
 
 const counting = { name: 'w', initial: () => 0, add: (count: number) => count + 1, result() {} }
 defineWindow({ ...counting, input: 'any', window: { count: 5, every: 2 } })
+defineWindow({
+  ...counting,
+  input: [orders, payments],
+  window: { size: '1m' },
+  add: (owed, record, { isFrom }) => owed + (isFrom(orders, record) ? record.amount : -record.paid),
+})
 // @ts-expect-error: add must return the total
 defineWindow({ ...counting, input: 'any', window: { size: '1m' }, add() {} })
 // @ts-expect-error: no such window

@@ -5,7 +5,7 @@ export { readTimed, save } from './files.js'
 
 export const sessions = defineWindow({
   name: 'sessions',
-  input: { stream: 'events', filter: { type: 'bid' }, key: 'bidder', select: ['bidder'] },
+  input: { stream: 'events', filter: { type: 'bid' }, key: 'bidder', select: [] },
   output: 'results',
   window: { gap: '10s' },
   initial: () => 0,

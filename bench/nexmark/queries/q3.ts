@@ -1,7 +1,7 @@
 // Local item suggestion: who in Oregon, Idaho or California sells in category 10, and in which auctions?
 import { defineJoin } from 'watershed-streams'
 
-export { readTimed, save } from './files.js'
+export { read, save } from './files.js'
 
 export const suggest = defineJoin({
   name: 'suggest',
@@ -12,7 +12,7 @@ export const suggest = defineJoin({
     select: ['name', 'city', 'state'],
   },
   right: { stream: 'events', filter: { type: 'auction', category: 10 }, key: 'seller', select: ['id'] },
-  within: '36500d',
+  within: 'forever',
   output: 'results',
   match: ({ name, city, state }, auction, { emit }) => emit({ name, city, state, auction: auction.id }),
 })

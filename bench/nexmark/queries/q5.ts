@@ -5,7 +5,7 @@ export { readTimed, save } from './files.js'
 
 export const count = defineWindow({
   name: 'count',
-  input: { stream: 'events', filter: { type: 'bid' }, key: 'auction', select: ['auction'] },
+  input: { stream: 'events', filter: { type: 'bid' }, key: 'auction', select: [] },
   output: 'counts',
   window: { size: '10s', every: '2s' },
   initial: () => 0,

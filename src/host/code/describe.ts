@@ -5,7 +5,7 @@ import type { Runnable } from '../../define/registry.js'
 import { nameOf } from '../../define/stream.js'
 import { durationMs } from '../../define/time.js'
 import type { Args, From, InputOptions, Stream } from '../../define/types.js'
-import { shapeOf } from '../../define/window.js'
+import { shapeOf, usesPanes } from '../../define/window.js'
 import { hasOptions, outputsOf } from '../../instance/load.js'
 import { hasSingleState } from '../../instance/logic/logic.js'
 import type { InputSpec, ModuleSpec, StreamSpec } from '../../model/catalog.js'
@@ -101,18 +101,22 @@ function behaviourOf(definition: Runnable): Behaviour {
       idleMs: durationMs(idle),
     }
   }
-  if (definition.kind === 'join')
-    return {
-      ...behaviour,
-      needsTime: true,
-      operator: `a join of "${nameOf(definition.left.stream)}" with "${nameOf(definition.right.stream)}" within ${durationMs(definition.within)} ms`,
-    }
+  if (definition.kind === 'join') {
+    const { left, right, within } = definition
+    const reach = within === 'forever' ? 'for ever' : `within ${durationMs(within)} ms`
+    const operator = `a join of "${nameOf(left.stream)}" with "${nameOf(right.stream)}" ${reach}`
+    return { ...behaviour, needsTime: within !== 'forever', operator }
+  }
   if (definition.kind !== 'window') return behaviour
   const shape = shapeOf(definition.window)
   const unit = shape.kind === 'count' ? 'records' : 'ms'
   const extent =
     shape.kind === 'session' ? `with a gap of ${shape.gap} ms` : `of ${shape.size} ${unit} every ${shape.every}`
-  return { ...behaviour, needsTime: shape.kind !== 'count', operator: `a window ${extent}` }
+  return {
+    ...behaviour,
+    needsTime: shape.kind !== 'count',
+    operator: `a window ${extent}${usesPanes(definition) ? ' with "merge"' : ''}`,
+  }
 }
 
 function inputSpecOf(options: InputOptions, earlier: InputOptions[], routed: boolean): InputSpec {

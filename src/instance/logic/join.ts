@@ -8,12 +8,12 @@ import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
 import { firstPast } from './search.js'
 
-interface Kept {
+export interface Kept {
   time: number
   offset: number
   record: AnyRecord
   /** A left record that has not matched, and has not been given to `unmatched`. */
-  alone: boolean
+  alone?: boolean
 }
 
 /** The left and the right records of one key in one stretch of time, each in time order. */
@@ -73,18 +73,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
         guard.setTimer(own, 'event', Math.min(pastMatching(time), own.eventTimer ?? Number.POSITIVE_INFINITY))
       }
 
-      const matchFrom = (first: number): unknown => {
-        for (let at = first; at < pairs.length; at++) {
-          const other = pairs[at]!
-          call.detail = `/${other.offset}`
-          call.retime(Math.max(time, other.time))
-          const [left, right] = side === LEFT ? [record, other.record] : [other.record, record]
-          const result = definition.match(deepCopy(left), deepCopy(right), context)
-          if (result instanceof Promise) return result.then(() => matchFrom(at + 1))
-        }
-        return undefined
-      }
-      return matchFrom(0)
+      return matchEach(definition, record, pairs, context)
     },
 
     onTimer(time: number, context) {
@@ -104,6 +93,30 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       if (ended) closeUntil(table, cell.slot, next)
     },
   }
+}
+
+/** Calls `match` for the call's record with each of the other side's, one after another. */
+export function matchEach(
+  definition: JoinDefinition,
+  record: AnyRecord,
+  others: Kept[],
+  context: CallContext,
+): unknown {
+  const call = CallContext.callOf(context)
+  const { time } = call
+  const isLeft = call.delivery!.input.defined === LEFT
+  const matchFrom = (first: number): unknown => {
+    for (let at = first; at < others.length; at++) {
+      const other = others[at]!
+      call.detail = `/${other.offset}`
+      call.retime(Number.isNaN(other.time) ? time : Math.max(time, other.time))
+      const [left, right] = isLeft ? [record, other.record] : [other.record, record]
+      const result = definition.match(deepCopy(left), deepCopy(right), context)
+      if (result instanceof Promise) return result.then(() => matchFrom(at + 1))
+    }
+    return undefined
+  }
+  return matchFrom(0)
 }
 
 function firstAlone({ state }: Cell): Kept | undefined {

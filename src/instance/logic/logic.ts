@@ -4,6 +4,7 @@ import type { Processor } from '../../define/registry.js'
 import { durationMs } from '../../define/time.js'
 import type { Handler, Hooks } from './hooks.js'
 import { joinHooks } from './join.js'
+import { lastingJoinHooks } from './lasting-join.js'
 import { windowHooks } from './window.js'
 
 /** A module, a window or a join, in the one form that an instance runs. */
@@ -41,7 +42,7 @@ export function logicOf(definition: Processor): Logic {
       ? moduleHooks(definition)
       : definition.kind === 'window'
         ? windowHooks(definition)
-        : joinHooks(definition)),
+        : (definition.within === 'forever' ? lastingJoinHooks : joinHooks)(definition)),
     single,
     byKey: single || inputsOf(definition).some((input) => input.key !== undefined),
     timerLeadMs: definition.kind === 'module' ? 0 : 1,
