@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setImmediate } from 'node:timers/promises'
 import { reportOf, ValueError } from '../model/errors.js'
+import type { RecordList } from '../records/batch/scanned.js'
 import type { OutsideWrite, WriteResult } from '../store/store.js'
 import type { Packing } from './packing.js'
 import type { Session } from './session.js'
@@ -24,7 +25,8 @@ export class BadRecord extends ValueError {
 export class HeldBack extends Error {}
 
 interface Parcel {
-  records: readonly unknown[]
+  lists: readonly RecordList[]
+  count: number
   idempotencyKey: string | undefined
   resolve(result: WriteResult): void
   reject(error: unknown): void
@@ -47,9 +49,10 @@ export class Gatherer {
     private readonly writer: Writer,
   ) {}
 
-  write(stream: string, records: readonly unknown[], idempotencyKey: string | undefined): Promise<WriteResult> {
+  write(stream: string, lists: readonly RecordList[], idempotencyKey: string | undefined): Promise<WriteResult> {
     return new Promise((resolve, reject) => {
-      const parcel = { records, idempotencyKey, resolve, reject }
+      const count = lists.reduce((sum, { length }) => sum + length, 0)
+      const parcel = { lists, count, idempotencyKey, resolve, reject }
       const queue = this.queues.get(stream)
       if (queue) queue.push(parcel)
       else {
@@ -98,9 +101,9 @@ export class Gatherer {
     try {
       const result = await this.session.store.write(write)
       let { offset } = result
-      for (const { records, resolve } of parcels) {
-        resolve(result.repeated ? result : { offset, count: records.length, repeated: false })
-        offset += records.length
+      for (const { count, resolve } of parcels) {
+        resolve(result.repeated ? result : { offset, count, repeated: false })
+        offset += count
       }
     } catch (error) {
       for (const { reject } of parcels) reject(error)
@@ -111,7 +114,7 @@ export class Gatherer {
 function takeRound(queue: Parcel[]): Parcel[] {
   let records = 0
   const past = queue.findIndex((parcel, index) => {
-    records += parcel.records.length
+    records += parcel.count
     return index > 0 && records > ROUND_RECORDS_MAX
   })
   return queue.splice(0, past < 0 ? queue.length : past)
@@ -129,16 +132,18 @@ async function pack(stream: string, parcels: Parcel[], packing: Packing): Promis
     ;[taken, batches] = [[], []]
   }
   for (const parcel of parcels) {
-    const { records, idempotencyKey } = parcel
+    const { lists, idempotencyKey } = parcel
     if (idempotencyKey !== undefined) close()
     const [undo, sealed] = [packing.mark(), batches.length]
     let index = 0
     try {
-      for (; index < records.length; index++) {
-        const checking = packing.add(records[index])
-        if (checking) await checking
-        if (packing.full) batches.push(packing.seal())
-        if (index > 0 && index % ROUND_RECORDS_MAX === 0) await setImmediate()
+      for (const list of lists) {
+        for (let row = 0; row < list.length; row++, index++) {
+          const checking = packing.addFrom(list, row)
+          if (checking) await checking
+          if (packing.full) batches.push(packing.seal())
+          if (index > 0 && index % ROUND_RECORDS_MAX === 0) await setImmediate()
+        }
       }
       taken.push(parcel)
     } catch (error) {

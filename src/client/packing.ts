@@ -1,11 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { timeReaderFor } from '../define/event-time.js'
+import { timeOfRow, timeReaderFor } from '../define/event-time.js'
 import { durationMs } from '../define/time.js'
 import type { Stream } from '../define/types.js'
 import { applySchema } from '../instance/output/schema.js'
 import { afterRecord, DEFAULT_LATENESS_MS } from '../model/watermark.js'
 import { BatchBuilder } from '../records/batch/builder.js'
 import type { Origin } from '../records/batch/format.js'
+import { isScanned, type RecordList } from '../records/batch/scanned.js'
 import { isPlainObject } from '../records/record.js'
 import type { OutsideWrite, View } from '../store/store.js'
 import { headOf } from '../store/view.js'
@@ -59,6 +60,14 @@ export class Packing {
     return void this.put(record)
   }
 
+  /** As `add`. */
+  addFrom(records: RecordList, index: number): Promise<void> | undefined {
+    const { readTime } = this
+    if (this.schema || !isScanned(records)) return this.add(records.at(index))
+    if (readTime) this.startRun(timeOfRow(readTime, records, index, this.view.now))
+    return void this.builder.addScanned(records, index)
+  }
+
   /** Gives a way to take back what is added from now on, into later batches too. */
   mark(): () => void {
     const { builder, watermark } = this
@@ -77,13 +86,13 @@ export class Packing {
   }
 
   private put(record: unknown): void {
-    const { builder, readTime, view } = this
-    if (readTime && isPlainObject(record)) {
-      const at = readTime(record, view.now)
-      builder.runs.start(builder.rows, OUTSIDE, 0, at, at < this.watermark)
-      this.watermark = afterRecord(this.watermark, at, this.latenessMs, view.now)
-    }
-    builder.add(record)
+    if (this.readTime && isPlainObject(record)) this.startRun(this.readTime(record, this.view.now))
+    this.builder.add(record)
+  }
+
+  private startRun(time: number): void {
+    this.builder.runs.start(this.builder.rows, OUTSIDE, 0, time, time < this.watermark)
+    this.watermark = afterRecord(this.watermark, time, this.latenessMs, this.view.now)
   }
 }
 

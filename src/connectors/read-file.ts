@@ -1,9 +1,8 @@
 import { closeSync, createReadStream, writeFileSync } from 'node:fs'
 import { checkRules, is } from '../define/check.js'
-import type { Unreadable } from '../define/source.js'
-import type { AnyRecord } from '../records/record.js'
 import { type Format, formatByExtension, formatOf, isGzip, isTable } from './format.js'
 import { openNamelessFile } from './nameless-file.js'
+import type { Batch } from './read/batch.js'
 import { Cursor } from './read/cursor.js'
 import { describeFile, statOf } from './read/find-files.js'
 import { readBatches } from './read/formats.js'
@@ -16,21 +15,13 @@ export interface ReadFileOptions extends FormatOptions {
   warn?(message: string): void
 }
 
-export interface ReadRecords {
-  records: AnyRecord[]
-  lines: ArrayLike<number>
-  dead: Unreadable[]
-  /** In bytes, when the size is known. */
-  progress?: { done: number; total: number }
-}
-
 const OWNER = 'The write'
 
 /** Reads one file or stream from start to end, as `fileSource` would. A stream's default format is ndjson. */
 export async function* readRecords(
   source: { path: string } | { stream: AsyncIterable<Uint8Array>; name: string },
   options: ReadFileOptions = {},
-): AsyncIterable<ReadRecords> {
+): AsyncIterable<Batch> {
   checkRules(OWNER, options, { ...readRules, warn: is.function })
   if ('stream' in source) {
     yield* readOnce({ name: source.name, gzip: isGzip(source.name), open: () => source.stream }, options)
@@ -41,7 +32,7 @@ export async function* readRecords(
     )
   } else {
     const file = describeFile(OWNER, source.path, process.cwd())
-    yield* readInput(file, formatOf(OWNER, file.name, options), options, file.size)
+    yield* readInput(file, formatOf(OWNER, file.name, options), options)
   }
 }
 
@@ -51,7 +42,7 @@ function isPipe(path: string): boolean {
 }
 
 /** For input that cannot be opened twice. A table takes two passes, so it is first copied to a temporary file. */
-async function* readOnce(input: Input, options: ReadFileOptions): AsyncGenerator<ReadRecords> {
+async function* readOnce(input: Input, options: ReadFileOptions): AsyncGenerator<Batch> {
   const given = options.format ?? formatByExtension(input.name) ?? 'ndjson'
   const format = formatOf(OWNER, input.name, { ...options, format: given })
   if (!isTable(format)) return yield* readInput(input, format, options)
@@ -62,18 +53,13 @@ async function* readOnce(input: Input, options: ReadFileOptions): AsyncGenerator
       writeFileSync(copy, chunk)
       size += chunk.length
     }
-    yield* readInput({ ...input, open: () => chunksOfDescriptor(copy, size) }, format, options, size)
+    yield* readInput({ ...input, open: () => chunksOfDescriptor(copy, size) }, format, options)
   } finally {
     closeSync(copy)
   }
 }
 
-async function* readInput(
-  input: Input,
-  format: Format,
-  options: ReadFileOptions,
-  total?: number,
-): AsyncGenerator<ReadRecords> {
+async function* readInput(input: Input, format: Format, options: ReadFileOptions): AsyncGenerator<Batch> {
   let table: Table | undefined
   if (isTable(format)) {
     const { planTables } = await import('./table/plan.js')
@@ -83,9 +69,7 @@ async function* readInput(
   }
   const cursor = new Cursor(input)
   try {
-    for await (const { records, lines, dead } of readBatches(cursor, format, table)) {
-      yield { records, lines, dead, progress: total === undefined ? undefined : { done: cursor.storedBytes, total } }
-    }
+    yield* readBatches(cursor, format, table)
   } finally {
     await cursor.close()
   }

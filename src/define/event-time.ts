@@ -1,4 +1,5 @@
 import { didYouMean, UsageError, ValueError } from '../model/errors.js'
+import type { ScannedRecords } from '../records/batch/scanned.js'
 import { type AnyRecord, isPlainObject } from '../records/record.js'
 import { checkRules, either, is, oneOf, type Rule, required } from './check.js'
 import { fieldReader, nameInAnyCase } from './read-time/field.js'
@@ -47,7 +48,11 @@ export function checkTime(owner: string, { time, lateness, idle }: TimeOptions<n
 }
 
 /** Gives a record's event time in epoch milliseconds, or throws a `ValueError`. */
-export type TimeReader = (record: AnyRecord, arrivedAt: number) => number
+export interface TimeReader {
+  (record: AnyRecord, arrivedAt: number): number
+  /** For a record that has this field at its top, nothing else matters. */
+  field?: { name: string; timeOf(value: unknown): number }
+}
 
 /** Throws a `UsageError` for a wrong zone or format. */
 export async function timeReaderFor(option: TimeOption<never>): Promise<TimeReader> {
@@ -67,8 +72,15 @@ export async function timeReaderFor(option: TimeOption<never>): Promise<TimeRead
     const way = didYouMean(field, names) || ' Give every record one, or correct "time".'
     throw new ValueError(`${subject} is missing from the record.${way}`)
   }
-  return (record) => {
+  const timeIn = (record: AnyRecord): number => {
     const value = read(record)
     return timeOf(value === undefined ? inOtherCase(record) : value)
   }
+  return Object.assign(timeIn, { field: { name: field, timeOf } })
+}
+
+/** Makes no object of the row unless it must. */
+export function timeOfRow(read: TimeReader, records: ScannedRecords, row: number, arrivedAt: number): number {
+  const value = read.field && records.field(row, read.field.name)
+  return value === undefined ? read(records.at(row), arrivedAt) : read.field!.timeOf(value)
 }

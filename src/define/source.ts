@@ -1,3 +1,4 @@
+import type { ScannedRecords } from '../records/batch/scanned.js'
 import type { LooseRecord } from '../records/record.js'
 import { checkOptions, instanceCount, is, required, streamRef } from './check.js'
 import { checkTime, type TimeOptions, timeRules } from './event-time.js'
@@ -19,7 +20,8 @@ export interface Unreadable extends LooseRecord {
 
 /** Committed whole, with its position. */
 export interface SourceYield<Written, Position> {
-  records: readonly Written[]
+  /** An array. Only the engine's own readers give the other form. */
+  records: readonly Written[] | ScannedRecords
   /** Where to resume after these records: any value that a state may hold. */
   position?: Position
   /** Where the records came from: a name, such as a file's, and each record's line. */

@@ -2,19 +2,20 @@ import { isUtf8 } from 'node:buffer'
 import { setImmediate } from 'node:timers/promises'
 import { CHUNK_BYTES } from '../connectors/read/input.js'
 import { readRecords } from '../connectors/read-file.js'
+import { isScanned, type RecordList } from '../records/batch/scanned.js'
 import { isPlainObject } from '../records/record.js'
 import { parse } from '../records/text.js'
 import { Refusal } from './refusal.js'
 
 const NAME = 'the body'
-const FIRST_LINE = [1]
-/** Each is held as an object until its commit, which for a tiny one is many times its text. */
+const FIRST_LINE = [[1]]
+/** Each may be held as an object until its commit, which for a tiny one is many times its text. */
 const RECORDS_MAX = 200_000
 
 export interface Posted {
-  records: unknown[]
-  /** On which each record starts. */
-  lines: number[]
+  lists: RecordList[]
+  /** For each list, the lines on which its records start. */
+  lines: number[][]
 }
 
 export function badLine(line: number, fact: string): Refusal {
@@ -27,7 +28,7 @@ export function recordsIn(body: Buffer, isLines: boolean): Posted | Promise<Post
   if (body.length < CHUNK_BYTES && body[0] === 0x7b && !body.subarray(0, -1).includes(0x0a) && isUtf8(body)) {
     try {
       const record: unknown = parse(body.toString())
-      if (isPlainObject(record)) return { records: [record], lines: FIRST_LINE }
+      if (isPlainObject(record)) return { lists: [[record]], lines: FIRST_LINE }
     } catch {}
   }
   return read(body, isLines ? 'ndjson' : 'json')
@@ -41,8 +42,9 @@ async function read(body: Buffer, format: 'ndjson' | 'json'): Promise<Posted> {
       yield body.subarray(at, at + CHUNK_BYTES)
     }
   }
-  const posted: Posted = { records: [], lines: [] }
-  for await (const { records, lines, dead } of readRecords({ stream: chunks(), name: NAME }, { format })) {
+  const posted: Posted = { lists: [], lines: [] }
+  let count = 0
+  for await (const { list, lines, dead } of readRecords({ stream: chunks(), name: NAME }, { format })) {
     const [first] = dead
     if (first) {
       const fact = (first.error as Error).message
@@ -50,12 +52,11 @@ async function read(body: Buffer, format: 'ndjson' | 'json'): Promise<Posted> {
         .replace("with the format 'json'", 'as application/json')
       throw badLine(first.line, fact)
     }
-    if (posted.records.length + records.length > RECORDS_MAX)
+    count += list.length
+    if (count > RECORDS_MAX)
       throw new Refusal(413, `Nothing was written. A body may have ${RECORDS_MAX} records: split it.`)
-    for (let index = 0; index < records.length; index++) {
-      posted.records.push(records[index])
-      posted.lines.push(lines[index]!)
-    }
+    posted.lists.push(isScanned(list) ? list.copy() : list)
+    posted.lines.push(lines)
   }
   return posted
 }

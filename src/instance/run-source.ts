@@ -2,6 +2,7 @@ import type { SourceDefinition, SourceYield } from '../define/source.js'
 import { WatershedError } from '../model/errors.js'
 import { limits } from '../model/limits.js'
 import type { Progress } from '../model/step.js'
+import { isScanned } from '../records/batch/scanned.js'
 import { decodeValue, encodeValue } from '../records/value.js'
 import type { HostLink } from './link.js'
 import type { Cause, Outbox } from './output/outbox.js'
@@ -136,7 +137,7 @@ class SourceReader {
   }
 
   private async take(yielded: Yield): Promise<void> {
-    if (!Array.isArray(yielded?.records)) {
+    if (!(Array.isArray(yielded?.records) || isScanned(yielded?.records))) {
       throw new WatershedError(
         `Source "${this.definition.name}" must yield { records, position }, with an array of records.`,
       )
@@ -177,11 +178,16 @@ class SourceReader {
     const { records, origins } = yielded
     const output = outbox.outputs[0]!
     const { stream, schema } = output
+    const scanned = !schema && isScanned(records) ? records : undefined
     for (let index = first; index < records.length; index++) {
       cause.number = origins?.lines[index] ?? 0
       outbox.begin(cause)
       try {
-        const record = schema ? applySchema(stream, schema, records[index]) : records[index]
+        if (scanned !== undefined) {
+          outbox.addScanned(output, scanned, index)
+          continue
+        }
+        const record = schema ? applySchema(stream, schema, records.at(index)) : records.at(index)
         if (schema && record instanceof Promise) return { index, checked: record }
         outbox.add(output, record)
       } catch (error) {
@@ -193,7 +199,7 @@ class SourceReader {
 
   private fail({ records, origins }: Yield, index: number, error: unknown): void {
     this.outbox.undo()
-    this.outbox.addDead(records[index], error, origins ? { file: origins.source, line: origins.lines[index] } : {})
+    this.outbox.addDead(records.at(index), error, origins ? { file: origins.source, line: origins.lines[index] } : {})
   }
 
   private async sendAndWait(): Promise<void> {

@@ -7,6 +7,7 @@ import { type FileSinkOptions, fileSink } from '../../dist/connectors/file-sink.
 import { type FileSourceOptions, fileSource } from '../../dist/connectors/file-source.js'
 import type { SourceYield } from '../../dist/define/source.js'
 import type { OpenContext } from '../../dist/define/types.js'
+import { arrayOf } from '../../dist/records/batch/scanned.js'
 import type { LooseRecord } from '../../dist/records/record.js'
 
 export function folderWith(files: Record<string, string | Uint8Array> = {}): string {
@@ -36,7 +37,7 @@ export async function readFrom(folder: string, settings: SourceSettings, positio
   const yields: SourceYield<LooseRecord, unknown>[] = []
   const context = { ...contextIn('read', folder, warnings), args: settings.args ?? {} }
   for await (const each of sourceOf(settings).read({ ...context, position: structuredClone(position) }))
-    yields.push(each)
+    yields.push({ ...each, records: arrayOf(each.records) })
   return {
     yields,
     warnings,

@@ -1,8 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { flatReaderLike, Scanner } from '../../dist/connectors/read/flat-lines.js'
+import { formLike, NO_MATCH, scanLine } from '../../dist/connectors/read/flat-lines.js'
 import { readRecords } from '../../dist/connectors/read-file.js'
 import { parse } from '../../dist/index.js'
+import { BatchBuilder } from '../../dist/records/batch/builder.js'
+import { Batch } from '../../dist/records/batch/reader.js'
+import { Cells, isScanned, ScannedRecords } from '../../dist/records/batch/scanned.js'
 
 const digits = fc.stringMatching(/^[0-9]{1,18}$/)
 const valueText = fc.oneof(
@@ -22,18 +25,18 @@ function attempt(line) {
 
 test('the quick reader gives what the full parser gives, or leaves the line to it', () => {
   const name = 'a "quoted" é name'
-  const read = flatReaderLike({ [name]: 1, b: 1 }, '')
+  const form = formLike({ [name]: 1, b: 1 }, '')
   let taken = 0
   fc.assert(
     fc.property(valueText, valueText, fc.constantFrom('}', '}\r', '} ', '}x', '', ',"c":1}'), (a, b, end) => {
       const line = `{${JSON.stringify(name)}:${a},"b":${b}${end}`
       const bytes = Buffer.from(`${line}\n`)
-      const scanner = new Scanner(bytes, bytes.length === line.length + 1 ? `${line}\n` : undefined)
-      const record = read(scanner)
-      if (record === undefined) return
+      const records = new ScannedRecords(bytes, bytes.length === line.length + 1, Cells.sized(2))
+      const next = scanLine(records, form, 0)
+      if (next === NO_MATCH) return
       taken++
-      expect(record).toEqual(attempt(line))
-      expect(scanner.at).toBe(bytes.length)
+      expect(records.at(0)).toEqual(attempt(line))
+      expect(next).toBe(bytes.length)
     }),
     { seed: 1, numRuns: 20_000 },
   )
@@ -59,4 +62,60 @@ test.each([
   const expected = lines.map((line, index) => [index + 1, attempt(line)])
   expect(found).toEqual(expected.filter(([, record]) => record))
   expect(dead).toEqual(expected.filter(([line, record]) => !record && lines[line - 1] !== '').map(([line]) => line))
+})
+
+test('lines that go straight into columns read back as JSON.parse gives them', async () => {
+  const text = fc.oneof(
+    fc.constantFrom(
+      '',
+      'a',
+      'abcd',
+      'twelve chars',
+      'thirteen char',
+      '\u007f\u007f\u007f\u007f',
+      'é',
+      'a long one, and repeated',
+    ),
+    fc.string({ maxLength: 20 }),
+    fc.string({ unit: 'grapheme', maxLength: 6 }),
+  )
+  const value = fc.oneof(
+    { weight: 4, arbitrary: text },
+    fc.integer(),
+    fc.double({ noNaN: true }),
+    fc.constantFrom(true, false, null, 1.25),
+  )
+  const record = fc.oneof(
+    fc.record({ a: text, n: fc.integer() }),
+    fc.record({ a: value, b: value }),
+    fc.tuple(value, text).map(([one, other]) =>
+      Object.fromEntries([
+        ['7', one],
+        ['__proto__', other],
+      ]),
+    ),
+  )
+  let straight = 0
+  await fc.assert(
+    fc.asyncProperty(fc.array(record, { minLength: 200, maxLength: 400 }), async (records) => {
+      const lines = records.map((each) => JSON.stringify(each))
+      async function* twice() {
+        for (const _ of [1, 2]) yield Buffer.from(`${lines.join('\n')}\n`)
+      }
+      const builder = new BatchBuilder()
+      builder.runs.start(0, { kind: 'outside' }, 0, Number.NaN, false)
+      for await (const { list } of readRecords({ stream: twice(), name: 'input' })) {
+        for (let row = 0; row < list.length; row++) {
+          if (isScanned(list)) builder.addScanned(list, row)
+          else builder.add(list[row])
+          if (isScanned(list) && list.forms[row]) straight++
+        }
+      }
+      const batch = new Batch(builder.seal({ producer: null, rank: null, enteredAt: 0 }))
+      const read = batch.records()
+      expect(Array.from({ length: batch.rows }, (_, row) => JSON.stringify(read(row)))).toEqual([...lines, ...lines])
+    }),
+    { seed: 1, numRuns: 60 },
+  )
+  expect(straight).toBeGreaterThan(10_000)
 })

@@ -6,11 +6,10 @@ import { folderWith } from './drive.js'
 
 async function readAll(source: Parameters<typeof readRecords>[0], options: ReadFileOptions = {}) {
   const batches = []
-  for await (const batch of readRecords(source, options)) batches.push(batch)
+  for await (const { records, lines, dead } of readRecords(source, options)) batches.push({ records, lines, dead })
   return {
     records: batches.flatMap((batch) => batch.records),
     dead: batches.flatMap((batch) => batch.dead),
-    progress: batches.at(-1)?.progress,
   }
 }
 
@@ -39,12 +38,11 @@ test('a line is given as soon as it has arrived, and leaving closes the stream',
   expect(stream.destroyed).toBe(true)
 })
 
-test('a file is read by its extension, with progress and dead letters', async () => {
+test('a file is read by its extension, with dead letters', async () => {
   const path = join(folderWith({ 'a.csv': 'n\n1\nx\n' }), 'a.csv')
   expect(await readAll({ path }, { types: { n: 'number' } })).toMatchObject({
     records: [{ n: 1 }],
     dead: [{ file: path, line: 3, record: 'x' }],
-    progress: { done: 6, total: 6 },
   })
 })
 

@@ -68,10 +68,15 @@ export class Follower {
         )
       }
       if (mark.stamp === file.stamp && (mark.atEnd || !isFinal)) continue
-      for await (const { records, lines, dead } of readOn(each, this.#texts, isFinal, (unread) =>
+      for await (const { list, lines, dead } of readOn(each, this.#texts, isFinal, (unread) =>
         this.#tableOf(each, unread),
       )) {
-        yield { records, dead, origins: { source: file.name, lines }, position: positions.of(this.#memory!, mark) }
+        yield {
+          records: list,
+          dead,
+          origins: { source: file.name, lines },
+          position: positions.of(this.#memory!, mark),
+        }
       }
     }
     if (isSteady) this.#retire(followed)

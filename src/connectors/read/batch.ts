@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import type { Unreadable } from '../../define/source.js'
 import { ValueError } from '../../model/errors.js'
 import { limits } from '../../model/limits.js'
+import { arrayOf, type ScannedRecords } from '../../records/batch/scanned.js'
 import { type AnyRecord, isPlainObject } from '../../records/record.js'
 import { parse } from '../../records/text.js'
 
@@ -37,14 +38,21 @@ export function lineError(file: string, line: number, { fact }: Fault): ValueErr
 
 /** What one stretch of a file gave. */
 export class Batch {
-  readonly records: AnyRecord[] = []
   readonly lines: number[] = []
   readonly dead: Unreadable[] = []
 
-  constructor(readonly file: string) {}
+  constructor(
+    readonly file: string,
+    /** The records, in the form that is cheapest to store. */
+    readonly list: AnyRecord[] | ScannedRecords = [],
+  ) {}
+
+  get records(): AnyRecord[] {
+    return arrayOf(this.list)
+  }
 
   add(record: AnyRecord, line: number): void {
-    this.records.push(record)
+    this.list.push(record)
     this.lines.push(line)
   }
 

@@ -70,7 +70,7 @@ function lineBreakIn(bytes: Buffer): typeof LF | typeof CR | undefined {
   return hasLoneCr ? CR : undefined
 }
 
-// Hot: `npm run bench` reads its input through here, so a block is checked and decoded whole.
+// A block is checked and decoded whole, which is far quicker than line by line.
 function blockOf(bytes: Buffer, lineBreak: number, firstLine: number): LineBlock {
   const lines = bytes.toString().split(String.fromCharCode(lineBreak))
   const isOpen = bytes.at(-1) !== lineBreak

@@ -42,10 +42,10 @@ export async function* readFiles(
     const mark = (atEnd: boolean) =>
       marks.set(file.path, { name: file.name, place: { ...cursor.place }, stamp: file.stamp, atEnd, layout })
     try {
-      for await (const { records, lines, dead } of readBatches(cursor, formatOf(owner, file.name, options), table)) {
+      for await (const { list, lines, dead } of readBatches(cursor, formatOf(owner, file.name, options), table)) {
         mark(false)
         const progress = { done: done + cursor.storedBytes, total }
-        yield { records, dead, origins: { source: file.name, lines }, position: position(), progress }
+        yield { records: list, dead, origins: { source: file.name, lines }, position: position(), progress }
       }
     } finally {
       await cursor.close()

@@ -65,16 +65,16 @@ async function writeBody(
   key: string | undefined,
 ): Promise<WriteResult> {
   if (!body?.length) throw new Refusal(400, 'The body is empty. Send a JSON object, an array of them, or NDJSON.')
-  const { records, lines } = await recordsIn(body, isLines)
+  const { lists, lines } = await recordsIn(body, isLines)
   try {
-    return await gatherer.write(stream, records, key)
+    return await gatherer.write(stream, lists, key)
   } catch (error) {
     if (error instanceof HeldBack) {
       const fact = 'Nothing was written: a consumer is further behind than the stream\'s "maxLag" allows. Try again.'
       throw new Refusal(429, fact, { retryAfterSeconds: 1 })
     }
     if (!(error instanceof BadRecord)) throw error
-    const line = lines[error.index]!
+    const line = lines.flat()[error.index]!
     throw badLine(line, `Record ${error.index + 1}, on line ${line} of the body, was refused. ${error.message}`)
   }
 }

@@ -1,9 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { timeOfRow } from '../../define/event-time.js'
 import { deadStreamOf, lateStreamOf, type ModuleSpec, shedStreamOf } from '../../model/catalog.js'
 import { limits } from '../../model/limits.js'
 import type { Append } from '../../model/step.js'
 import { BatchBuilder } from '../../records/batch/builder.js'
 import type { Origin } from '../../records/batch/format.js'
+import type { ScannedRecords } from '../../records/batch/scanned.js'
 import { type AnyRecord, isPlainObject } from '../../records/record.js'
 import { DEAD_RULES, RECORD_RULES, type ValueRules } from '../../records/value.js'
 import { notARecord } from '../../records/value-error.js'
@@ -104,6 +106,15 @@ export class Outbox {
     else this.putTimed(output, record, this.eventClock)
   }
 
+  /** As `add`, for a source's one record. */
+  addScanned(output: Output, records: ScannedRecords, row: number): void {
+    const clock = this.eventClock
+    if (clock === undefined) return this.builderFor(output).addScanned(records, row)
+    const time = timeOfRow(clock.read, records, row, this.cause.arrivedAt)
+    this.timedBuilderFor(output, time, clock).addScanned(records, row)
+    clock.note(time)
+  }
+
   /** Throws what `add` would for the record's event time. */
   checkTime(record: unknown, { arrivedAt }: Cause): void {
     this.eventClock?.read(record as AnyRecord, arrivedAt)
@@ -178,21 +189,26 @@ export class Outbox {
   }
 
   private put(output: Output, record: unknown): void {
-    if (output.call !== this.call) this.enter(output)
-    if (output.builder.full) this.cut(output)
-    output.builder.add(record)
+    this.builderFor(output).add(record)
   }
 
   private putTimed(output: Output, record: unknown, clock: EventClock): void {
     if (!isPlainObject(record)) throw notARecord(record)
-    const { origin, number, arrivedAt } = this.cause
-    const time = clock.read(record, arrivedAt)
+    const time = clock.read(record, this.cause.arrivedAt)
+    this.timedBuilderFor(output, time, clock).add(record)
+    clock.note(time)
+  }
+
+  private builderFor(output: Output): BatchBuilder {
     if (output.call !== this.call) this.enter(output)
     if (output.builder.full) this.cut(output)
-    const { builder } = output
-    builder.runs.start(builder.rows, origin, number, time, time < clock.lateBefore)
-    builder.add(record)
-    clock.note(time)
+    return output.builder
+  }
+
+  private timedBuilderFor(output: Output, time: number, clock: EventClock): BatchBuilder {
+    const builder = this.builderFor(output)
+    builder.runs.start(builder.rows, this.cause.origin, this.cause.number, time, time < clock.lateBefore)
+    return builder
   }
 
   private enter(output: Output): void {

@@ -4,9 +4,10 @@ import { type AnyRecord, isPlainObject, setField } from '../record.js'
 import { RECORD_RULES, STATE_RULES, type ValueRules, writeValue } from '../value.js'
 import { fieldPart, notARecord, Refusal, recordTooLarge } from '../value-error.js'
 import { ColumnBuilder, columnTypeOf, MISMATCH } from './column-builder.js'
-import { BATCH_VERSION, type BatchStamp, NESTED } from './format.js'
+import { BATCH_VERSION, type BatchStamp, NESTED, NULL, STRING } from './format.js'
 import { grown, writeIndexes } from './numbers.js'
 import { RunsBuilder } from './runs.js'
+import type { Form, ScannedRecords } from './scanned.js'
 
 /** Records with the same fields, in the same order and of the same types. */
 interface Shape {
@@ -15,6 +16,8 @@ interface Shape {
   names: string[] | undefined
   columns: ColumnBuilder[]
   rows: number
+  /** Scanned rows of this form have the same fields. */
+  form: Form | undefined
 }
 
 /** A trie of shapes: by field name, then by type. */
@@ -53,14 +56,47 @@ export class BatchBuilder {
     let shape = this.last
     let bytes = shape === undefined ? MISMATCH : this.fill(shape, record)
     if (bytes === MISMATCH) [shape, bytes] = this.fillAnother(record)
+    this.count(shape!, bytes)
+  }
+
+  /** As `add`. The hot loop of NDJSON input. */
+  addScanned(records: ScannedRecords, row: number): void {
+    const form = records.forms[row]
+    if (form === undefined) return this.add(records.at(row))
+    const { last } = this
+    if (last?.form === form && this.addCells(last, records, row)) return
+    for (const shape of this.shapes)
+      if (shape !== last && shape.form === form && this.addCells(shape, records, row)) return
+    this.add(records.at(row))
+    const shape = this.shapes[this.shapeOfRow[this.rows - 1]!]!
+    if (shape !== this.general) shape.form = form
+  }
+
+  private addCells(shape: Shape, records: ScannedRecords, row: number): boolean {
+    const { columns, rows } = shape
+    const { types, numbers, ends } = records.cells
+    const first = records.firsts[row]!
+    for (let index = 0; index < columns.length; index++) if (types[first + index] !== columns[index]!.type) return false
+    let bytes = 0
+    for (let index = 0, cell = first; index < columns.length; index++, cell++) {
+      const column = columns[index]!
+      if (column.type === STRING) bytes += column.dictionary!.putBytes(rows, records, numbers[cell]! | 0, ends[cell]!)
+      else if (column.type !== NULL) bytes += column.putNumber(rows, numbers[cell]!)
+    }
+    this.last = shape
+    this.count(shape, bytes)
+    return true
+  }
+
+  private count(shape: Shape, bytes: number): void {
     if (bytes > this.rules.bytesMax) {
       // The strings stay in their dictionaries, so the batch must count them.
       this.bytes += bytes
       throw recordTooLarge()
     }
     if (this.rows === this.shapeOfRow.length) this.shapeOfRow = grown(this.shapeOfRow)
-    this.shapeOfRow[this.rows++] = shape!.index
-    shape!.rows++
+    this.shapeOfRow[this.rows++] = shape.index
+    shape.rows++
     this.bytes += bytes
   }
 
@@ -122,7 +158,7 @@ export class BatchBuilder {
   }
 
   private addShape(names: string[] | undefined, columns: ColumnBuilder[]): Shape {
-    const shape = { index: this.shapes.length, names, columns, rows: 0 }
+    const shape = { index: this.shapes.length, names, columns, rows: 0, form: undefined }
     this.shapes.push(shape)
     return shape
   }

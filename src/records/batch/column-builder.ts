@@ -23,7 +23,7 @@ export class ColumnBuilder {
   private numbers = NO_NUMBERS
   /** Where each nested value ends. */
   private indexes = NO_INDEXES
-  private readonly dictionary: Dictionary | undefined
+  readonly dictionary: Dictionary | undefined
   private readonly nested: ByteWriter | undefined
 
   constructor(
@@ -50,7 +50,7 @@ export class ColumnBuilder {
     return value.length > this.rules.bytesMax ? value.length : this.dictionary!.put(row, value)
   }
 
-  private putNumber(row: number, value: number): number {
+  putNumber(row: number, value: number): number {
     if (row === this.numbers.length) this.numbers = grown(this.numbers)
     this.numbers[row] = value
     return 8

@@ -35,6 +35,19 @@ function pack(value: string, start: number): number {
   return all > 127 ? -1 : word
 }
 
+/** As `pack`, for UTF-8. */
+function packBytes(view: DataView, start: number, end: number): number {
+  if (start >= end) return 0
+  const mask = end - start < 4 ? (1 << (8 * (end - start))) - 1 : -1
+  const word = view.getInt32(start, true) & mask
+  return (word & 0x80808080) === 0 ? (word + 0x01010101) & mask : -1
+}
+
+interface Utf8Text {
+  view: DataView
+  isAscii: boolean
+}
+
 /** A column of strings: the distinct ones, and each row's code. It stops looking for repeats when there are hardly any. */
 export class Dictionary {
   /** The strings, one after another. */
@@ -55,6 +68,8 @@ export class Dictionary {
   private waitingWords = 0
   private asked = 0
   private sharing = true
+  private view: DataView | undefined = undefined
+  private viewed: Buffer | undefined = undefined
 
   clear(): void {
     this.text.length = this.size = this.places = this.asked = this.waitingWords = 0
@@ -64,13 +79,52 @@ export class Dictionary {
 
   /** Returns about how many bytes the column has grown by. */
   put(row: number, value: string): number {
+    this.open(row)
+    if (value.length <= PACKED_LENGTH_MAX && this.sharing) {
+      const first = pack(value, 0)
+      const second = pack(value, 4)
+      const third = pack(value, 8)
+      if (first !== -1 && second !== -1 && third !== -1) return this.putPacked(row, first, second, third)
+    }
+    return this.settle() + this.putWritten(row, this.encode(value))
+  }
+
+  /** As `put`, for a string in UTF-8. Up to three bytes past its end are read. */
+  putBytes(row: number, { view, isAscii }: Utf8Text, start: number, end: number): number {
+    this.open(row)
+    if (end - start <= PACKED_LENGTH_MAX && this.sharing) {
+      const first = packBytes(view, start, end)
+      const second = packBytes(view, start + 4, end)
+      const third = packBytes(view, start + 8, end)
+      if (first !== -1 && second !== -1 && third !== -1) return this.putPacked(row, first, second, third)
+    }
+    const flushed = this.settle()
+    const { text } = this
+    text.reserve(end - start + 4)
+    const words = this.words()
+    for (let from = start, to = text.length; from < end; from += 4, to += 4)
+      words.setInt32(to, view.getInt32(from, true), true)
+    if (!isAscii) for (let at = start; at < end && this.ascii; at++) this.ascii = view.getInt8(at) >= 0
+    return flushed + this.putWritten(row, end - start)
+  }
+
+  private open(row: number): void {
     if (row === this.codes.length) this.codes = grown(this.codes)
     if (++this.asked === TRIAL_ROWS && this.size > TRIAL_ROWS * 0.94) this.sharing = false
-    if (value.length > PACKED_LENGTH_MAX || !this.sharing) return this.putAny(row, value)
-    const first = pack(value, 0)
-    const second = pack(value, 4)
-    const third = pack(value, 8)
-    if (first === -1 || second === -1 || third === -1) return this.putAny(row, value)
+  }
+
+  /** The row may be waiting still, from a record that was taken back. */
+  private settle(): number {
+    return this.waitingWords > 0 ? this.flush() : 0
+  }
+
+  private words(): DataView {
+    const { buffer } = this.text
+    if (this.viewed !== buffer) [this.viewed, this.view] = [buffer, new DataView(buffer.buffer)]
+    return this.view!
+  }
+
+  private putPacked(row: number, first: number, second: number, third: number): number {
     const { waiting, waitingWords: at } = this
     waiting[at] = first
     waiting[at + 1] = second
@@ -100,14 +154,12 @@ export class Dictionary {
     return text.length + 2 * this.size - before
   }
 
-  private putAny(row: number, value: string): number {
-    // The row may be waiting still, from a record that was taken back.
-    const flushed = this.waitingWords > 0 ? this.flush() : 0
+  /** For a string that stands just past the end of `text`. */
+  private putWritten(row: number, bytes: number): number {
     const known = this.size
-    const bytes = this.encode(value)
     const code = this.sharing && bytes <= SHARED_BYTES_MAX ? this.codeOfBytes(bytes) : this.keep(bytes)
     this.codes[row] = code
-    return flushed + (code < known ? 2 : 4 + bytes)
+    return code < known ? 2 : 4 + bytes
   }
 
   /** Writes the string just past the end of `text`, where it stays only if it is kept. Returns its bytes. */
@@ -148,13 +200,17 @@ export class Dictionary {
     const { table, starts } = this
     const { buffer, length: start } = this.text
     let hash = SEED
-    for (let at = start; at < start + bytes; at++) hash = mix(hash, buffer[at]!)
+    const words = this.words()
+    const inWords = bytes & ~3
+    for (let at = start; at < start + inWords; at += 4) hash = mix(hash, words.getInt32(at, true))
+    for (let at = start + inWords; at < start + bytes; at++) hash = mix(hash, buffer[at]!)
     for (let place = this.home(hash, bytes, -1); ; place = (place + 4) & (table.length - 4)) {
       place = this.find(place, hash, bytes, -1)
       const code = table[place + 3]! - 1
       if (code < 0) return this.share(place, hash, bytes, -1, bytes)
       const other = starts[code]!
       let index = 0
+      while (index < inWords && words.getInt32(other + index, true) === words.getInt32(start + index, true)) index += 4
       while (index < bytes && buffer[other + index] === buffer[start + index]) index++
       if (index === bytes) return code
     }
