@@ -10,13 +10,8 @@ export interface Race {
   records: number
 }
 
-export interface Round extends Measurement {
-  /** The whole process on a ten-line input: the cost of starting and stopping. */
-  tenLineSeconds: number
-}
-
 export interface Results extends Race {
-  rounds: Map<Contender, Round[]>
+  rounds: Map<Contender, Measurement[]>
 }
 
 function generate({ job, unit, records }: Race): string {
@@ -43,7 +38,8 @@ function runChecked(contender: Contender, job: Job, input: string, expected: str
   }
 }
 
-function prepare(race: Race): (contender: Contender) => Measurement {
+/** Makes the input and the reference output. Gives a way to run a contender on them. */
+export function prepare(race: Race): (contender: Contender) => Measurement {
   const input = generate(race)
   const expected = join(CACHE, `${race.job}-${race.records}.ndjson`)
   execute(floor.command(race.job, { input, output: expected, scratch: CACHE }))
@@ -53,7 +49,6 @@ function prepare(race: Race): (contender: Contender) => Measurement {
 export function runRace(race: Race, rounds: number, contenders: Contender[]): Results {
   console.error(`Preparing ${race.records.toLocaleString('en')} ${race.unit} in ${CACHE}`)
   const warmUp = prepare({ ...race, records: 1000 })
-  const tenLines = prepare({ ...race, records: 10 })
   const full = prepare(race)
   // Flink's first run installs it and compiles its job, which must not be timed.
   for (const contender of contenders) warmUp(contender)
@@ -62,8 +57,9 @@ export function runRace(race: Race, rounds: number, contenders: Contender[]): Re
   for (let round = 1; round <= rounds; round++) {
     // Taking turns spreads the machine's noise over all of them.
     for (const contender of contenders) {
-      const { seconds, peakRssMib } = full(contender)
-      results.rounds.get(contender)!.push({ seconds, peakRssMib, tenLineSeconds: tenLines(contender).seconds })
+      const measured = full(contender)
+      const { seconds, peakRssMib } = measured
+      results.rounds.get(contender)!.push(measured)
       console.error(`Round ${round}, ${contender.name}: ${seconds.toFixed(2)} s, ${peakRssMib.toFixed(0)} MiB`)
     }
   }

@@ -1,53 +1,51 @@
-import { type Contender, flinks, floor, type Job, watershed } from './contenders.js'
+import { type Contender, flinks, watershed } from './contenders.js'
 import { type Findings, median, tableOf, type Verdict, withSpread } from './figures.js'
+import type { Measurement } from './measure.js'
 import type { Results } from './race.js'
 
-type Figure = (results: Results, contender: Contender) => number[]
+type Figure = (round: Measurement, records: number) => number
 
-const ratesOf: Figure = ({ rounds, records }, contender) =>
-  rounds.get(contender)!.map(({ seconds }) => records / seconds)
-const peaksOf: Figure = ({ rounds }, contender) => rounds.get(contender)!.map(({ peakRssMib }) => peakRssMib)
-const startUpsOf: Figure = ({ rounds }, contender) => rounds.get(contender)!.map((round) => round.tenLineSeconds)
+const rate: Figure = ({ seconds }, records) => records / seconds
+/** Watershed's start-up always counts. */
+const jobRate: Figure = ({ seconds, jobSeconds }, records) => records / (jobSeconds ?? seconds)
+const peak: Figure = ({ peakRssMib }) => peakRssMib
+
+function figuresOf({ rounds, records }: Results, contender: Contender, figure: Figure): number[] {
+  return rounds.get(contender)!.map((round) => figure(round, records))
+}
 
 /** Flink gets its better parallelism for each figure. */
 function toFlink(results: Results, figure: Figure, better: (...values: number[]) => number): number {
-  return median(figure(results, watershed)) / better(...flinks.map((flink) => median(figure(results, flink))))
+  const medianOf = (contender: Contender): number => median(figuresOf(results, contender, figure))
+  return medianOf(watershed) / better(...flinks.map(medianOf))
 }
 
-function fasterThanFlink(results: Results, times: number): Verdict {
-  const rate = toFlink(results, ratesOf, Math.max)
-  const target = `at least ${times} times Flink's better rate`
-  return { target, measured: `${rate.toFixed(2)} times`, met: rate >= times }
+export function wholeProcessTargets(results: Results): Verdict[] {
+  const [speed, memory] = [toFlink(results, rate, Math.max), toFlink(results, peak, Math.min)]
+  return [
+    { target: "twice Flink's better rate", measured: `${speed.toFixed(2)} times`, met: speed >= 2 },
+    { target: "at most 0.6 of Flink's memory", measured: memory.toFixed(2), met: memory <= 0.6 },
+  ]
 }
 
-function smallerThanFlink(results: Results): Verdict {
-  const memory = toFlink(results, peaksOf, Math.min)
-  return { target: 'less memory than Flink', measured: `${memory.toFixed(2)} times`, met: memory < 1 }
+export function sustainedTargets(results: Results): Verdict[] {
+  const speed = toFlink(results, jobRate, Math.max)
+  return [
+    { target: "1.2 times Flink's better job-only rate", measured: `${speed.toFixed(2)} times`, met: speed >= 1.2 },
+  ]
 }
 
-function quickToStart(results: Results): Verdict {
-  const seconds = median(startUpsOf(results, watershed))
-  const measured = `${seconds.toFixed(2)} s, ${toFlink(results, startUpsOf, Math.min).toFixed(2)} times Flink's`
-  return { target: 'a ten-line job in under a second', measured, met: seconds < 1 }
-}
-
-const TARGETS: Record<Job, (results: Results) => Verdict[]> = {
-  wordcount: (results) => [fasterThanFlink(results, 1.3), smallerThanFlink(results), quickToStart(results)],
-  congestion: (results) => [fasterThanFlink(results, 1.5)],
-}
-
-export function findingsOf(results: Results): Findings {
+export function findingsOf(results: Results, targets: (results: Results) => Verdict[]): Findings {
   const { job, unit, records, rounds } = results
   const rows = Array.from(rounds.keys(), (contender) => [
     contender.name,
-    withSpread(ratesOf(results, contender)),
-    withSpread(peaksOf(results, contender)),
-    withSpread(startUpsOf(results, contender), 2),
-    (median(ratesOf(results, contender)) / median(ratesOf(results, floor))).toFixed(2),
+    withSpread(figuresOf(results, contender, rate)),
+    flinks.includes(contender) ? withSpread(figuresOf(results, contender, jobRate)) : '',
+    withSpread(figuresOf(results, contender, peak)),
   ])
-  const table = tableOf([`${unit}/s, whole process`, 'peak RSS, MiB', 'ten lines, s', 'rate to floor'], rows)
+  const table = tableOf([`${unit}/s, whole process`, 'job only', 'peak RSS, MiB'], rows)
   return {
     text: `${job}: ${records.toLocaleString('en')} ${unit}\n${table}\nEvery output equals the floor's.`,
-    verdicts: flinks.every((flink) => rounds.has(flink)) ? TARGETS[job](results) : [],
+    verdicts: flinks.every((flink) => rounds.has(flink)) ? targets(results) : [],
   }
 }

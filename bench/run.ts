@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError, Option } from 'commander'
+import { compareWithBullmq } from './bullmq.js'
 import { findCeilings } from './cluster/ceiling.js'
 import { timeFailovers } from './cluster/failover.js'
 import { compareHosts } from './cluster/scale-out.js'
@@ -17,8 +18,9 @@ import { serveReaders } from './http/readers.js'
 import { runNexmark } from './nexmark/nexmark.js'
 import { QUERIES, type Query } from './nexmark/reference.js'
 import { type Race, runRace } from './race.js'
-import { findingsOf } from './report.js'
+import { findingsOf, sustainedTargets, wholeProcessTargets } from './report.js'
 import { timeRestarts } from './restart/restart.js'
+import { costOfStoring } from './storing.js'
 import { runBeside } from './workflow/beside.js'
 import { compareMakespans, compareOnShards } from './workflow/makespan.js'
 import { compareMemory } from './workflow/memory.js'
@@ -40,16 +42,27 @@ function positive(text: string): number {
   return Number(text)
 }
 
+const wordcount = (records: number): Race => ({ job: 'wordcount', unit: 'tweets', records })
+const congestion = (records: number): Race => ({ job: 'congestion', unit: 'reports', records })
+
 function againstPeers(race: Race, { rounds, flink }: Options): Findings {
-  return findingsOf(runRace(race, rounds, [watershed, floor, ...(flink ? flinks : [])]))
+  return findingsOf(runRace(race, rounds, [watershed, floor, ...(flink ? flinks : [])]), wholeProcessTargets)
+}
+
+function sustained(race: Race, { rounds, flink }: Options): Findings {
+  const long = { ...race, records: 3 * race.records }
+  return findingsOf(runRace(long, rounds, [watershed, ...(flink ? flinks : [])]), sustainedTargets)
 }
 
 const WORKLOADS = {
-  wordcount: (options: Options): Findings =>
-    againstPeers({ job: 'wordcount', unit: 'tweets', records: options.tweets }, options),
-  congestion: (options: Options): Findings =>
-    againstPeers({ job: 'congestion', unit: 'reports', records: options.reports }, options),
   nexmark: runNexmark,
+  wordcount: (options: Options): Findings => againstPeers(wordcount(options.tweets), options),
+  congestion: (options: Options): Findings => againstPeers(congestion(options.reports), options),
+  'wordcount-long': (options: Options): Findings => sustained(wordcount(options.tweets), options),
+  'congestion-long': (options: Options): Findings => sustained(congestion(options.reports), options),
+  bullmq: ({ tweets, rounds }: Options): Findings => compareWithBullmq(tweets, rounds),
+  storing: ({ tweets, reports, rounds }: Options): Findings =>
+    costOfStoring([wordcount(tweets), congestion(reports)], rounds),
   restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
   stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
   hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
@@ -80,7 +93,7 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--queries <names...>', "Nexmark's queries to run").choices(QUERIES).default(QUERIES))
   .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
   .option('--seconds <count>', 'length of each load over HTTP', positive, 10)
-  .option('--rounds <count>', 'runs of each contender', positive, 3)
+  .option('--rounds <count>', 'runs of each contender', positive, 5)
   .option('--no-flink', 'leave out Flink, and the targets that need it')
   .parse()
   .opts<Options>()

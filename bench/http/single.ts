@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict'
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { promisify } from 'node:util'
-import { benchPath, CACHE } from '../contenders.js'
-import { execute } from '../measure.js'
+import { condaProgram } from '../conda.js'
+import { benchPath } from '../contenders.js'
 import { withServed } from './host.js'
 
 export const CONNECTIONS = 128
@@ -18,10 +16,7 @@ export interface Load {
 }
 
 async function load(url: string, seconds: number, ...args: string[]): Promise<Load> {
-  const prefix = process.env.WRK_PREFIX ?? join(CACHE, 'wrk-env')
-  const wrk = join(prefix, 'bin/wrk')
-  if (!existsSync(wrk))
-    execute(['micromamba', 'create', '--yes', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', 'wrk'])
+  const wrk = condaProgram('WRK_PREFIX', 'wrk')
   const flags = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout', '30s', '-s', benchPath('http/single.lua')]
   const { stdout } = await promisify(execFile)(wrk, [...flags, url, '--', ...args])
   const { failed, ...figures } = JSON.parse(stdout.slice(stdout.lastIndexOf('{')))

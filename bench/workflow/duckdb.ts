@@ -1,9 +1,6 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { COLUMNS } from '../../examples/cluster-trace/trace.js'
-import { CACHE } from '../contenders.js'
-import { execute } from '../measure.js'
+import { condaProgram } from '../conda.js'
 import type { Answers } from './trace.js'
 
 const summaryOf = (name: string): string => `
@@ -27,10 +24,9 @@ const QUESTIONS = `
   SELECT '' AS part, arg_max(part, mean_ratio) AS highest, arg_min(part, mean_ratio) AS lowest FROM means;`
 
 export function runDuckdb(trace: string): { seconds: number; answers: Answers } {
-  const prefix = process.env.DUCKDB_PREFIX ?? join(CACHE, 'duckdb-env')
-  if (!existsSync(prefix)) execute(['micromamba', 'create', '-y', '-p', prefix, '-c', 'conda-forge', 'duckdb-cli'])
+  const duckdb = condaProgram('DUCKDB_PREFIX', 'duckdb', 'duckdb-cli')
   const began = performance.now()
-  const printed = execFileSync(join(prefix, 'bin/duckdb'), ['-cmd', '.mode jsonlines', '-c', QUESTIONS], {
+  const printed = execFileSync(duckdb, ['-cmd', '.mode jsonlines', '-c', QUESTIONS], {
     env: { ...process.env, TRACE: trace },
     encoding: 'utf8',
   })
