@@ -5,10 +5,10 @@ import type { Batch } from '../../records/batch/reader.js'
 import type { StringColumn } from '../../records/batch/strings.js'
 import { deepCopy } from '../../records/copy.js'
 import { idOf, type KeyId, slotOf } from '../../records/key.js'
+import { KeyCodes, UNKNOWN } from './key-codes.js'
 
 type KeyOption = NonNullable<InputOptions['key']>
 type ValueReader = (row: number) => unknown
-type Trie = Map<unknown, Trie | number>
 
 /** A key, or why a record has none. */
 export type FoundKey = { key: unknown; id: KeyId; slot: Slot } | { error: unknown }
@@ -21,8 +21,6 @@ export class RowKeys {
   readonly dictionary: StringColumn | undefined
   /** By code. */
   readonly found: FoundKey[] = []
-  /** By the number of a key's parts. */
-  private readonly tries: Trie[] = []
 
   constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
     const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
@@ -44,22 +42,23 @@ export class RowKeys {
 
   private byFunction(keyOf: Extract<KeyOption, CallableFunction>, batch: Batch, rows: Int32Array): void {
     const read = batch.records()
-    const known = new Map<unknown, number>()
+    const [tuples, singles] = [new KeyCodes(), new KeyCodes()]
+    const single: unknown[] = [undefined]
     for (let index = 0; index < rows.length; index++) {
       const row = rows[index]!
       try {
         const key = keyOf(read(row))
         if (key === undefined) throw new ValueError('The key function gave undefined for this record.')
-        const isTuple = Array.isArray(key) && key.length > 0 && key.every(isPrimitive)
-        const node = isTuple ? this.nodeOf(key) : typeof key === 'object' && key !== null ? undefined : known
-        const last = isTuple ? key[key.length - 1] : key
-        let code = node?.get(last) as number | undefined
-        if (code === undefined) {
-          // The function may give the same object each time.
-          code = this.add(deepCopy(key))
-          node?.set(last, code)
+        const isTuple = Array.isArray(key)
+        single[0] = key
+        const parts = isTuple ? key : single
+        const known = isTuple ? tuples : singles
+        // The function may give the same object each time, with other contents.
+        if (!arePrimitive(parts)) this.codes[row] = this.add(deepCopy(key))
+        else {
+          const code = known.find(parts)
+          this.codes[row] = code === UNKNOWN ? known.remember(this.add(deepCopy(key))) : code
         }
-        this.codes[row] = code
       } catch (error) {
         this.codes[row] = this.found.push({ error }) - 1
       }
@@ -69,45 +68,27 @@ export class RowKeys {
   private byPaths(paths: readonly string[], asArray: boolean, batch: Batch, rows: Int32Array): void {
     const readers = paths.map((path) => pathReader(batch, path))
     const parts: unknown[] = readers.map(() => undefined)
+    const known = new KeyCodes()
     for (let index = 0; index < rows.length; index++) {
       const row = rows[index]!
       for (let part = 0; part < parts.length; part++) parts[part] = readers[part]!(row)
-      const node = this.nodeOf(parts)
-      const last = parts[parts.length - 1]
-      let code = node.get(last) as number | undefined
-      if (code === undefined) {
+      let code = known.find(parts)
+      if (code === UNKNOWN) {
         const missing = parts.indexOf(undefined)
         code =
           missing < 0
-            ? this.add(asArray ? [...parts] : last)
+            ? this.add(asArray ? [...parts] : parts[0])
             : this.found.push({ error: noKey(paths[missing]!, Object.keys(batch.records()(row))) }) - 1
-        node.set(last, code)
+        known.remember(code)
       }
       this.codes[row] = code
     }
   }
-
-  /** The map from the last of these parts to their code. */
-  private nodeOf(parts: unknown[]): Trie {
-    let node = this.tries[parts.length]
-    if (node === undefined) {
-      node = new Map()
-      this.tries[parts.length] = node
-    }
-    for (let part = 0; part < parts.length - 1; part++) {
-      let next = node.get(parts[part]) as Trie | undefined
-      if (next === undefined) {
-        next = new Map()
-        node.set(parts[part], next)
-      }
-      node = next
-    }
-    return node
-  }
 }
 
-function isPrimitive(value: unknown): boolean {
-  return typeof value !== 'object' || value === null
+function arePrimitive(values: readonly unknown[]): boolean {
+  for (let index = 0; index < values.length; index++) if (typeof values[index] === 'object' && values[index] !== null) return false
+  return true
 }
 
 function noKey(path: string, fields: string[]): ValueError {

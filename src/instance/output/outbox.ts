@@ -109,10 +109,12 @@ export class Outbox {
   /** As `add`, for a source's one record. */
   addScanned(output: Output, records: ScannedRecords, row: number): void {
     const clock = this.eventClock
-    if (clock === undefined) return this.builderFor(output).addScanned(records, row)
-    const time = timeOfRow(clock.read, records, row, this.cause.arrivedAt)
-    this.timedBuilderFor(output, time, clock).addScanned(records, row)
-    clock.note(time)
+    if (clock === undefined) this.builderFor(output).addScanned(records, row)
+    else {
+      const time = timeOfRow(clock.read, records, row, this.cause.arrivedAt)
+      this.timedBuilderFor(output, time, clock).addScanned(records, row)
+      clock.note(time)
+    }
   }
 
   /** Throws what `add` would for the record's event time. */

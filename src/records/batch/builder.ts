@@ -62,14 +62,17 @@ export class BatchBuilder {
   /** As `add`. The hot loop of NDJSON input. */
   addScanned(records: ScannedRecords, row: number): void {
     const form = records.forms[row]
-    if (form === undefined) return this.add(records.at(row))
-    const { last } = this
-    if (last?.form === form && this.addCells(last, records, row)) return
-    for (const shape of this.shapes)
-      if (shape !== last && shape.form === form && this.addCells(shape, records, row)) return
+    if (form !== undefined && this.addToKnown(form, records, row)) return
     this.add(records.at(row))
     const shape = this.shapes[this.shapeOfRow[this.rows - 1]!]!
-    if (shape !== this.general) shape.form = form
+    if (form !== undefined && shape !== this.general) shape.form = form
+  }
+
+  private addToKnown(form: Form, records: ScannedRecords, row: number): boolean {
+    const { last } = this
+    if (last?.form === form && this.addCells(last, records, row)) return true
+    for (const shape of this.shapes) if (shape.form === form && this.addCells(shape, records, row)) return true
+    return false
   }
 
   private addCells(shape: Shape, records: ScannedRecords, row: number): boolean {
