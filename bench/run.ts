@@ -18,6 +18,11 @@ import { serveReaders } from './http/readers.js'
 import { runNexmark } from './nexmark/nexmark.js'
 import { QUERIES, type Query } from './nexmark/reference.js'
 import { type Race, runRace } from './race.js'
+import { compareFilters } from './ratios/filters.js'
+import { compareGrowth } from './ratios/growth.js'
+import { compareInstances } from './ratios/instances.js'
+import { compareReplay } from './ratios/replay.js'
+import { compareSeven } from './ratios/seven.js'
 import { findingsOf, sustainedTargets, wholeProcessTargets } from './report.js'
 import { timeRestarts } from './restart/restart.js'
 import { costOfStoring } from './storing.js'
@@ -32,6 +37,7 @@ interface Options {
   events: number
   queries: Query[]
   keys: number
+  orders: number
   seconds: number
   rounds: number
   flink: boolean
@@ -64,6 +70,11 @@ const WORKLOADS = {
   storing: ({ tweets, reports, rounds }: Options): Findings =>
     costOfStoring([wordcount(tweets), congestion(reports)], rounds),
   restart: ({ keys, rounds }: Options): Promise<Findings> => timeRestarts(keys, rounds),
+  replay: ({ tweets, rounds }: Options): Promise<Findings> => compareReplay(Math.ceil(tweets / 2), rounds),
+  filters: ({ orders, rounds }: Options): Promise<Findings> => compareFilters(orders, rounds),
+  seven: ({ orders, rounds }: Options): Promise<Findings> => compareSeven(orders, rounds),
+  growth: ({ tweets, rounds }: Options): Promise<Findings> => compareGrowth(Math.ceil(tweets / 2), rounds),
+  instances: ({ rounds }: Options): Promise<Findings> => compareInstances(rounds),
   stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
   hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
   failover: timeFailovers,
@@ -92,6 +103,7 @@ const options = new Command('npm run bench --')
   .option('--events <count>', "size of Nexmark's input", positive, 2_000_000)
   .addOption(new Option('--queries <names...>', "Nexmark's queries to run").choices(QUERIES).default(QUERIES))
   .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
+  .option('--orders <count>', 'size of the history to read', positive, 2_000_000)
   .option('--seconds <count>', 'length of each load over HTTP', positive, 10)
   .option('--rounds <count>', 'runs of each contender', positive, 5)
   .option('--no-flink', 'leave out Flink, and the targets that need it')

@@ -2,7 +2,6 @@ import { checkValue, is, required, streamRef, wholeNumber } from '../define/chec
 import { nameOf } from '../define/stream.js'
 import type { StreamRef } from '../define/types.js'
 import { sweepAfterRun } from '../host/upkeep/sweep.js'
-import { openStore } from '../store/open.js'
 import { addFiles } from './add.js'
 import type { Watershed } from './api.js'
 import { backup, restore } from './backup.js'
@@ -25,8 +24,7 @@ import { Writer } from './write.js'
 
 export async function openWatershed(options: OpenOptions = {}, openFace?: OpenFace): Promise<Watershed> {
   checkCall('openWatershed', options)
-  const location = locationOf(options)
-  return watershedOn(new Session(await openStore(location, { create: options.create }), location), openFace)
+  return watershedOn(await Session.open(locationOf(options), options.create), openFace)
 }
 
 export async function restoreWatershed(file: string, options: RestoreOptions = {}): Promise<RestoreResult> {

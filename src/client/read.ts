@@ -33,12 +33,13 @@ export async function* readStream(
     throw new UsageError(`There is no stream "${stream}".${hint}`)
   }
   const scan = await scanFrom(session.store, view, stream, options, sieve)
+  scan.isSolitary = true
   let left = options.limit ?? Number.POSITIVE_INFINITY
   if (left === 0) return
   try {
     for await (const latest of follow ? session.views(signal, Number.POSITIVE_INFINITY) : [view]) {
       for await (const found of scan.upTo(headOf(latest, stream))) {
-        const read = found.batch.records()
+        const read = found.batch.records(undefined, found.rows.length)
         for (const row of found.rows) {
           if (signal?.aborted) return
           yield meta ? withMeta(found, row, read(row)) : read(row)

@@ -1,12 +1,17 @@
 import type { CompiledFilter } from '../filter/compile.js'
 import { systemClock } from '../model/clock.js'
+import { discard } from '../model/discard.js'
 import { WatershedError } from '../model/errors.js'
-import { limits } from '../model/limits.js'
-import type { Entry, Head } from '../model/log.js'
+import type { Entry, Head, Outline } from '../model/log.js'
+import { summariesIn } from '../records/batch/outline.js'
 import { Batch } from '../records/batch/reader.js'
 import { patiently } from '../store/patience.js'
 import { headOf } from '../store/view.js'
+import { isPassedOver, Pages } from './pages.js'
 import type { LogReader } from './shared-reads.js'
+
+/** Smaller buffers are left to the garbage collector. */
+const FREED_BYTES_MIN = 16 * 1024
 
 /** The rows of one entry that a reader asked for. */
 export interface Found {
@@ -15,27 +20,46 @@ export interface Found {
   rows: number[]
 }
 
-/** Gives the rows of a batch that a filter lets through, from one on. */
-export type Sieve = (batch: Batch, entry: Entry, first: number) => number[] | Promise<number[]>
+export interface Sieve<Rows = number[] | Promise<number[]>> {
+  /** Gives the rows of a batch that a filter lets through, from one on. */
+  (batch: Batch, entry: Entry, first: number): Rows
+  /** False only if it lets nothing through of a batch with this outline. */
+  mayPass?(outline: Outline): boolean
+}
 
-export function sieveOf(filter: CompiledFilter | undefined): (batch: Batch, entry: unknown, first: number) => number[] {
-  return (batch, _entry, first) => {
-    const matches = filter ? batch.matcher(filter) : (): boolean => true
-    const rows: number[] = []
-    for (let row = first; matches && row < batch.rows; row++) if (matches(row)) rows.push(row)
-    return rows
-  }
+export function sieveOf(filter: CompiledFilter): Sieve<number[]> {
+  return Object.assign((batch: Batch, _entry: Entry, first: number) => matchingRows(filter, batch, first), {
+    mayPass: (outline: Outline) => filter.mayMatch(summariesIn(outline)),
+  })
+}
+
+export function matchingRows(filter: CompiledFilter, batch: Batch, first: number): number[] {
+  const offered = new Int32Array(Math.max(0, batch.rows - first))
+  for (let index = 0; index < offered.length; index++) offered[index] = first + index
+  const found = batch.matching(filter, offered)
+  const rows: number[] = []
+  for (let index = 0; index < found.length; index++) rows.push(found[index]!)
+  return rows
+}
+
+function everyRow(batch: Batch, _entry: Entry, first: number): number[] {
+  const rows: number[] = []
+  for (let row = first; row < batch.rows; row++) rows.push(row)
+  return rows
 }
 
 /** Reads on through a stream from a record's offset. */
 export class Scan {
   /** Until it has read an entry, it passes over what retention has deleted, where it would otherwise fail. */
   mayStartLater = false
+  /** Its reader shares no entries, and is done with each when it asks for more. So it reads ahead, and frees them at once. */
+  isSolitary = false
   /** Of the next entry to read, once that is known. */
   seq: number | undefined
   /** Where the entry at `seq` must start, if the log is still the one that was being read. */
   private entryOffset: number | undefined
   private clears: number | undefined
+  private pages: Pages | undefined
 
   constructor(
     private readonly store: LogReader,
@@ -58,7 +82,7 @@ export class Scan {
     while (this.seq! < head.seq) {
       // A filter may pass over a long history with nothing to yield.
       signal?.throwIfAborted()
-      const entries = await this.readOn()
+      const entries = await this.readOn(head)
       if (entries === undefined) continue
       this.mayStartLater = false
       if (entries[0]?.offset !== (this.entryOffset ?? entries[0]?.offset ?? -1)) throw this.emptied()
@@ -66,16 +90,19 @@ export class Scan {
         if (entry.seq >= head.seq || entry.offset >= head.offset + Number(entry.count === 0)) return
         this.seq = entry.seq + 1
         this.entryOffset = entry.offset + entry.count
-        const found = entry.count > 0 && entry.storedAt >= this.storedFrom && (await this.open(entry))
+        const found =
+          entry.count > 0 && !isPassedOver(entry) && entry.storedAt >= this.storedFrom && (await this.open(entry))
         if (found && found.rows.length > 0) yield found
       }
+      if (this.isSolitary)
+        discard(entries.flatMap(({ bytes }) => (bytes.length >= FREED_BYTES_MIN ? [bytes.buffer as ArrayBuffer] : [])))
     }
   }
 
-  private readOn(): Promise<Entry[] | undefined> {
-    return patiently(systemClock, () =>
-      this.store.read(this.stream, this.seq!, limits.readBytesMax, this.clears),
-    ).catch((error) => this.passTrimmed(error))
+  private readOn(head: Pick<Head, 'seq' | 'offset'>): Promise<Entry[] | undefined> {
+    this.pages ??= new Pages(this.store, this.stream, this.clears!, this.sieve?.mayPass, this.isSolitary)
+    const place = { seq: this.seq!, offset: this.entryOffset ?? this.offset }
+    return patiently(systemClock, () => this.pages!.from(place, head)).catch((error) => this.passTrimmed(error))
   }
 
   /** Moves on to the oldest entry that is kept, if that is why a read failed and no record is missed by it. */
@@ -95,7 +122,7 @@ export class Scan {
 
   private async open(entry: Entry): Promise<Found> {
     const batch = Batch.of(this.stream, entry)
-    const { sieve = sieveOf(undefined) } = this
+    const { sieve = everyRow } = this
     return { entry, batch, rows: await sieve(batch, entry, Math.max(0, this.offset - entry.offset)) }
   }
 

@@ -4,6 +4,8 @@ import type { Workers } from '../host/thread.js'
 import { type ModuleSpec, ownModulesOf } from '../model/catalog.js'
 import { systemClock } from '../model/clock.js'
 import { didYouMean, UsageError } from '../model/errors.js'
+import { outlineOf } from '../records/batch/outline.js'
+import { openStore } from '../store/open.js'
 import { PATIENCE_MS, patiently } from '../store/patience.js'
 import type { CatalogChange, Store, View } from '../store/store.js'
 import { sharing } from './shared-reads.js'
@@ -26,6 +28,10 @@ export class Session {
     /** A folder or a URL, which may hold a password. */
     readonly location = '',
   ) {}
+
+  static async open(location: string, create: boolean | undefined): Promise<Session> {
+    return new Session(await openStore(location, { create, outlineOf }), location)
+  }
 
   refuseIfClosed(): void {
     if (this.closed) throw new UsageError('This store has been closed. Open it again with openWatershed.')

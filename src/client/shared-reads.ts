@@ -17,13 +17,14 @@ export function sharing<Answer>(call: () => Promise<Answer>): () => Promise<Answ
   }
 }
 
-export type LogReader = Pick<Store, 'read' | 'locate' | 'view'>
+export type LogReader = Pick<Store, 'read' | 'labels' | 'locate' | 'view'>
 
 /** Readers of one place at one time get the same entries, which they must not change. */
 export function sharedReaderOf(store: Store, bytesMax: number): LogReader {
   const reading = new Map<string, Promise<Entry[]>>()
   return {
     view: () => store.view(),
+    labels: (...args) => store.labels(...args),
     locate: (stream, place) => store.locate(stream, place),
     read(stream, seq, bytes, clears) {
       const place = `${clears} ${seq} ${stream}`

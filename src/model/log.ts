@@ -18,6 +18,16 @@ export interface Entry {
   bytes: Uint8Array
 }
 
+/** Plain JSON that tells a filter what a batch may hold. The store keeps it, and never looks into it. */
+export type Outline = readonly unknown[]
+
+/** An entry without its bytes. */
+export interface EntryLabel extends Omit<Entry, 'bytes'> {
+  /** Of its bytes. */
+  size: number
+  outline: Outline | undefined
+}
+
 /** Asks for a stream's entries from a sequence on or, with none, from the one that holds an offset. */
 export interface EntryRequest {
   stream: string
@@ -86,7 +96,9 @@ export interface Head {
   quotes?: string[]
 }
 
+export const ENTRY_WEIGHT_BYTES = 512
+
 /** What an entry costs in a bounded queue: even an empty one takes room. */
 export function weightOf(entry: Entry): number {
-  return entry.bytes.length + 512
+  return entry.bytes.length + ENTRY_WEIGHT_BYTES
 }

@@ -4,6 +4,9 @@ import { WatershedError } from '../model/errors.js'
 // Below this length a loop beats a call into the runtime.
 const SHORT_TEXT = 24
 
+/** A format version and a checksum. */
+export const SEAL_BYTES = 5
+
 /** What `write` and `toString` call once they have checked their arguments, which costs as much as a short copy. */
 export interface DirectBuffer extends Buffer {
   utf8Write(text: string, start: number): number
@@ -104,7 +107,7 @@ export class ByteReader {
 
   /** Opens what `seal` made. `what` begins the sentence of an error. */
   static unseal(bytes: Uint8Array, version: number, what: string): ByteReader {
-    const body = bytes.subarray(5)
+    const body = bytes.subarray(SEAL_BYTES)
     if (body.length === 0 || new ByteReader(bytes).buffer.readUInt32LE(1) !== crc32(body)) {
       throw new WatershedError(`${what} is damaged: its checksum does not match. Restore the store from a backup.`)
     }

@@ -29,3 +29,20 @@ export interface ColumnSummary {
   /** Bounds every value: numbers (none is NaN), dates as epoch milliseconds, or ASCII strings. */
   range?: { min: number; max: number } | { min: string; max: string }
 }
+
+/** A test of one value, with what spares a column most calls to it. */
+export interface Probe {
+  passes(value: unknown): boolean
+  /** No number below `low` or above `high` passes, nor any date with such a time. */
+  low: number
+  high: number
+  /** If given, just these strings pass. */
+  texts?: string[]
+}
+
+/** The records of one shape in a batch, to a filter. */
+export interface FlatColumns {
+  summaries: ReadonlyMap<string, ColumnSummary>
+  /** Those of `rows` whose verdict is `wanted`. It overwrites `rows`. The field's column is neither null nor nested. */
+  sift(name: string, rows: Int32Array, probe: Probe, wanted: boolean): Int32Array
+}

@@ -1,7 +1,7 @@
 import type { TokenSpec } from '../model/access.js'
 import type { Catalog, ModuleSpec, StreamSpec } from '../model/catalog.js'
 import type { HostReport } from '../model/host.js'
-import type { Entry, Head } from '../model/log.js'
+import type { Entry, EntryLabel, Head } from '../model/log.js'
 import type { ModuleRuntime, Placement } from '../model/placement.js'
 import type { Slot } from '../model/slots.js'
 import type { Fence, Progress, StateMark, Step, StoredState } from '../model/step.js'
@@ -41,6 +41,8 @@ export interface Store {
    * Fails if that one has been trimmed. None if `clears` is given, and is not how often the stream has been cleared.
    */
   read(stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]>
+  /** As `read`, but up to so many entries without their bytes. It may give none where `read` would find damage. */
+  labels(stream: string, seq: number, countMax: number, clears?: number): Promise<EntryLabel[]>
   /**
    * The sequence of the entry at a place, or the head's if there is none. Takes logarithmic time.
    * An offset or a time that reaches back to a trimmed record gives 0, which can no longer be read.

@@ -135,7 +135,6 @@ test('a matcher picks the records that the plain filter does, even where ranges 
   const operand = fc.oneof(text, number, date, fc.boolean(), fc.constant(null))
   const operator = fc.constantFrom('$eq', '$ne', '$lt', '$lte', '$gt', '$gte')
   const field = fc.constantFrom('a', 'b', 'c', 'd', 'e', 'a.b', 'constructor', 'field139')
-  let skipped = 0
   fc.assert(
     fc.property(mixedRecords, field, operator, operand, fc.nat(), fc.nat(5), (all, path, op, given, pick, form) => {
       const own = all[pick % all.length]![path]
@@ -152,13 +151,13 @@ test('a matcher picks the records that the plain filter does, even where ranges 
       ][form]!
       const filter = compileFilter(query)
       const batch = batchOf(all)
-      const matches = batch.matcher(filter)
-      if (!matches) skipped++
-      expect(byRow(batch, matches ?? (() => false))).toEqual(all.map((each) => filter.matches(each)))
+      const rows = [...all.keys()]
+      expect([...batch.matching(filter, Int32Array.from(rows))]).toEqual(
+        rows.filter((row) => filter.matches(all[row]!)),
+      )
     }),
     { ...SEEDED, numRuns: 500 },
   )
-  expect(skipped).toBeGreaterThan(20)
 })
 
 test('each record keeps its origin, event time and lateness, also after some were taken back', () => {

@@ -6,7 +6,6 @@ import { Session } from '../../client/session.js'
 import type { RunningHost } from '../../client/types.js'
 import { Workers } from '../../host/thread.js'
 import { openFace } from '../../http/face.js'
-import { openStore } from '../../store/open.js'
 import { say } from '../output.js'
 import type { DevOrder, KeyPress } from '../parent/protocol.js'
 import { KEYS } from './messages.js'
@@ -27,7 +26,7 @@ export async function develop(
   signal: AbortSignal,
   hostUntilStopped: (watershed: Watershed, onReady: (host: RunningHost) => void) => Promise<void>,
 ): Promise<void> {
-  const session = new Session(await openStore(store, { create }), store)
+  const session = await Session.open(store, create)
   const watershed = watershedOn(session, openFace)
   const workbench = new Workbench(session, watershed, order)
   session.workers = new Workers()

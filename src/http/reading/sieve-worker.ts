@@ -1,7 +1,7 @@
 // The entry point of the thread in which readers' costly filters run.
 import { parentPort } from 'node:worker_threads'
-import { sieveOf } from '../../client/scan.js'
-import { compileFilter } from '../../filter/compile.js'
+import { matchingRows } from '../../client/scan.js'
+import { type CompiledFilter, compileFilter } from '../../filter/compile.js'
 import { reportOf } from '../../model/errors.js'
 import { Batch } from '../../records/batch/reader.js'
 import { parse } from '../../records/text.js'
@@ -15,13 +15,13 @@ export interface SieveJob {
   first: number
 }
 
-const compiled = new Map<string, ReturnType<typeof sieveOf>>()
+const compiled = new Map<string, CompiledFilter>()
 
 parentPort!.on('message', ({ filter, bytes, first }: SieveJob) => {
   try {
     if (compiled.size > COMPILED_MAX) compiled.clear()
-    if (!compiled.has(filter)) compiled.set(filter, sieveOf(compileFilter(parse(filter))))
-    parentPort!.postMessage({ rows: bytes ? compiled.get(filter)!(new Batch(bytes), undefined, first) : [] })
+    if (!compiled.has(filter)) compiled.set(filter, compileFilter(parse(filter)))
+    parentPort!.postMessage({ rows: bytes ? matchingRows(compiled.get(filter)!, new Batch(bytes), first) : [] })
   } catch (error) {
     parentPort!.postMessage({ error: reportOf(error) })
   }

@@ -10,6 +10,8 @@ import type { SieveJob } from './sieve-worker.js'
 const INLINE_WORK_MAX = 2_000_000
 /** Each step of a path that may be an index or a name doubles the ways through nested arrays. */
 const INLINE_INDEXES_MAX = 4
+/** Hundreds of outlines are judged at a time, in the host's own thread. */
+const OUTLINED_LENGTH_MAX = 500
 const TURN_MS = 5
 const SUSPECT_MS = 60_000
 
@@ -29,7 +31,7 @@ export class Sieves {
     const inline = mayTakeLong(query) ? undefined : sieveOf(compileFilter(query as never))
     if (inline === undefined) await this.run({ filter, bytes: undefined, first: 0 }, token, signal)
     let turnAt = performance.now()
-    return async (batch, entry, first) => {
+    const sieve: Sieve = async (batch, entry, first) => {
       signal.throwIfAborted()
       if (!inline || filter.length * (batch.rows + entry.bytes.length / 16) >= INLINE_WORK_MAX)
         return this.run({ filter, bytes: entry.bytes, first }, token, signal)
@@ -37,6 +39,8 @@ export class Sieves {
       if (performance.now() - turnAt > TURN_MS) turnAt = await setImmediate().then(() => performance.now())
       return inline(batch, entry, first)
     }
+    if (filter.length <= OUTLINED_LENGTH_MAX) sieve.mayPass = inline?.mayPass
+    return sieve
   }
 
   async close(): Promise<void> {

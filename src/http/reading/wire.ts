@@ -66,7 +66,7 @@ export class Wire {
     const shared = rows.length === entry.count ? chunksOf(entry, `${events} ${meta} ${producer}`) : undefined
     let read: ((row: number) => AnyRecord) | undefined
     const recordAt = (row: number): object => {
-      read ??= batch.records()
+      read ??= batch.records(undefined, rows.length)
       return meta ? { ...withMeta(found, row, read(row)), producer } : read(row)
     }
     this.passed = undefined

@@ -63,10 +63,7 @@ export class Delivery {
     let rows = rowsFrom(bySlot ? 0 : (startRows as number), batch.rows)
     if (bySlot && !keyed) rows = keep(rows, (row) => row >= bySlot[slotOfOffset(entry.offset + row)]!)
     const offered = rows.length
-    if (filter && !announcement) {
-      const matches = batch.matcher(filter)
-      rows = matches ? keep(rows, matches) : rows.subarray(0, 0)
-    }
+    if (filter && !announcement) rows = batch.matching(filter, rows)
     const share =
       bySlot && keyed && rows.length === 0 ? bySlot.filter((row) => row < batch.rows).length / bySlot.length : 1
     this.worth = announcement || spec.policy === 'broadcast' ? 0 : (share * offered) / Math.max(1, rows.length)
@@ -84,7 +81,7 @@ export class Delivery {
     this.batch = batch
     this.rows = rows
     this.keys = keys
-    this.read = batch.records(announcement ? undefined : rows.length > 0 ? options.select : [])
+    this.read = batch.records(announcement ? undefined : rows.length > 0 ? options.select : [], rows.length)
     this.times = rows.length > 0 ? (batch.times ?? timesFrom(batch, entry, input.readTime)) : undefined
     this.lateRows = this.times && batch.runs.late
     this.offsets = spec.redrives === undefined || announcement ? undefined : batch.runs.numbers()

@@ -1,13 +1,18 @@
 import type { Entry } from '../../model/log.js'
-import { ByteReader } from '../bytes.js'
-import { type AnyRecord, type ColumnSummary, setField } from '../record.js'
+import { ByteReader, SEAL_BYTES } from '../bytes.js'
+import { type AnyRecord, type ColumnSummary, type FlatColumns, setField } from '../record.js'
 import { readValue } from '../value.js'
 import { assemble, type RowReader } from './assemble.js'
 import { type Column, openColumn } from './column-reader.js'
 import { BATCH_VERSION, type BatchStamp, COLUMN_TYPES } from './format.js'
+import { NumbersInPlace, openInPlace } from './in-place.js'
 import { readIndexes } from './numbers.js'
 import { Runs } from './runs.js'
+import { sift } from './sift.js'
 import { StringColumn } from './strings.js'
+
+/** When no more than this share of its rows is read, a column is read in place. */
+const FEW_ROWS_SHARE = 1 / 16
 
 interface Field extends ColumnSummary {
   name: string
@@ -27,7 +32,7 @@ interface Shape {
 export interface RowFilter {
   fields: string[]
   matches(record: AnyRecord): boolean
-  mayMatch(columns: ReadonlyMap<string, ColumnSummary>): boolean
+  narrow(columns: FlatColumns, rows: Int32Array): { rows: Int32Array; settled: boolean }
 }
 
 /** A stored batch. Only the columns and rows that are asked for are decoded. */
@@ -43,6 +48,18 @@ export class Batch {
 
   static of(stream: string, entry: Entry): Batch {
     return new Batch(entry.bytes, `The batch at offset ${entry.offset} of the stream "${stream}"`)
+  }
+
+  /** Each shape's columns, unless some records are stored whole. It trusts the bytes, and reads only their headings. */
+  static summariesOf(bytes: Uint8Array): ReadonlyMap<string, ColumnSummary>[] | undefined {
+    const reader = new ByteReader(bytes.subarray(SEAL_BYTES))
+    const rows = reader.count()
+    readValue(reader)
+    reader.block()
+    const count = reader.count()
+    if (count > 1) new NumbersInPlace(reader, rows)
+    const shapes = Array.from({ length: count }, () => readShape(reader))
+    return shapes.every(({ named }) => named) ? shapes.map(summariesOf) : undefined
   }
 
   constructor(bytes: Uint8Array, what = 'A batch') {
@@ -68,9 +85,9 @@ export class Batch {
     return Runs.areTimed(this.runBytes) ? this.runs.times : undefined
   }
 
-  /** Reads records, whole or with only the `select`ed fields. */
-  records(select?: readonly string[]): RowReader {
-    return this.byShape((shape) => recordsOf(shape, select))
+  /** Reads records, whole or with only the `select`ed fields. `count` is about how many will be read. */
+  records(select?: readonly string[], count = this.rows): RowReader {
+    return this.byShape((shape) => recordsOf(shape, select, count <= this.rows * FEW_ROWS_SHARE))
   }
 
   /** The name of every field that some record has. One may come more than once. */
@@ -105,17 +122,23 @@ export class Batch {
     return column instanceof StringColumn && column.codes ? column : undefined
   }
 
-  /** Tests rows against a filter; undefined if the columns' ranges show that none can match. */
-  matcher(filter: RowFilter): ((row: number) => boolean) | undefined {
-    const possible = this.shapes.filter(
-      (shape) => !shape.named || filter.mayMatch(new Map(shape.fields.map((field) => [field.name, field]))),
-    )
-    if (possible.length === 0) return undefined
-    return this.byShape((shape) => {
-      if (!possible.includes(shape)) return () => false
-      const read = recordsOf(shape, shape.named ? filter.fields : undefined)
-      return (row) => filter.matches(read(row))
-    })
+  /** Those of some rows, in rising order, that match a filter. It overwrites `rows`. */
+  matching(filter: RowFilter, rows: Int32Array): Int32Array {
+    const { shapes, shapeOfRow, placeOfRow } = this
+    if (shapeOfRow === undefined || placeOfRow === undefined) return matchingIn(shapes[0]!, filter, rows)
+    const places = shapes.map((shape) => new Int32Array(shape.rows))
+    const counts = new Int32Array(shapes.length)
+    for (const row of rows) places[shapeOfRow[row]!]![counts[shapeOfRow[row]!]!++] = placeOfRow[row]!
+    const found = shapes.map((shape, index) => matchingIn(shape, filter, places[index]!.subarray(0, counts[index])))
+    counts.fill(0)
+    let kept = 0
+    for (const row of rows) {
+      const shape = shapeOfRow[row]!
+      if (found[shape]![counts[shape]!] !== placeOfRow[row]) continue
+      counts[shape]!++
+      rows[kept++] = row
+    }
+    return rows.subarray(0, kept)
   }
 
   private byShape<T>(open: (shape: Shape) => (row: number) => T): (row: number) => T {
@@ -139,18 +162,44 @@ function readShape(reader: ByteReader): Shape {
   return shape
 }
 
+function summariesOf({ fields }: Shape): ReadonlyMap<string, ColumnSummary> {
+  return new Map(fields.map((field) => [field.name, field]))
+}
+
+function matchingIn(shape: Shape, filter: RowFilter, offered: Int32Array): Int32Array {
+  const { rows, settled } = shape.named
+    ? filter.narrow(flatColumnsOf(shape), offered)
+    : { rows: offered, settled: false }
+  if (settled || rows.length === 0) return rows
+  const read = recordsOf(shape, shape.named ? filter.fields : undefined, rows.length <= shape.rows * FEW_ROWS_SHARE)
+  let kept = 0
+  for (const row of rows) if (filter.matches(read(row))) rows[kept++] = row
+  return rows.subarray(0, kept)
+}
+
+function flatColumnsOf(shape: Shape): FlatColumns {
+  const summaries = summariesOf(shape)
+  return {
+    summaries,
+    sift(name, rows, probe, wanted) {
+      const { code, bytes } = summaries.get(name) as Field
+      return rows.subarray(0, sift(code, bytes, shape.rows, rows, probe, wanted))
+    },
+  }
+}
+
 function columnOf(shape: Shape, field: Field): Column {
   field.column ??= openColumn(field.code, field.bytes, shape.rows)
   return field.column
 }
 
-function recordsOf(shape: Shape, select: readonly string[] | undefined): RowReader {
+function recordsOf(shape: Shape, select: readonly string[] | undefined, few = false): RowReader {
   if (shape.named) {
     const fields = select ? shape.fields.filter((field) => select.includes(field.name)) : shape.fields
     return assemble(
       fields.map((field) => field.name),
       fields.map((field) => field.code),
-      fields.map((field) => columnOf(shape, field)),
+      fields.map((field) => (few ? openInPlace(field.code, field.bytes, shape.rows) : columnOf(shape, field))),
     )
   }
   const column = columnOf(shape, shape.fields[0]!)

@@ -2,8 +2,8 @@ import type { ByteReader, ByteWriter, DirectBuffer } from '../bytes.js'
 import { type Dictionary, UTF16_MARK } from './dictionary.js'
 import { readIndexes, writeIndexes } from './numbers.js'
 
-const CODED = 1
-const ASCII = 2
+export const CODED = 1
+export const ASCII = 2
 const RANGE_LENGTH_MAX = 64
 // V8 copies a slice up to this length. A longer one would keep the whole column alive.
 const COPIED_SLICE_MAX = 12
@@ -66,6 +66,11 @@ function rangeOf(text: Buffer, starts: Int32Array, sizes: Int32Array): StringRan
   return { min: stringOf(min), max: stringOf(max) }
 }
 
+export function decodeString(bytes: Buffer, start: number, end: number): string {
+  const marked = end > start && bytes[start] === UTF16_MARK
+  return marked ? bytes.toString('utf16le', start + 1, end) : bytes.toString('utf8', start, end)
+}
+
 /** Decodes each string when it is first asked for. */
 export class StringColumn {
   /** Each row's index among the distinct strings; undefined where every row has its own. */
@@ -106,10 +111,7 @@ export class StringColumn {
   private decode(code: number): string {
     const start = this.starts[code]!
     const end = this.starts[code + 1]!
-    if (!this.ascii) {
-      const marked = end > start && this.bytes[start] === UTF16_MARK
-      return marked ? this.bytes.toString('utf16le', start + 1, end) : this.bytes.toString('utf8', start, end)
-    }
+    if (!this.ascii) return decodeString(this.bytes, start, end)
     if (end - start > COPIED_SLICE_MAX) return (this.bytes as DirectBuffer).latin1Slice(start, end)
     this.joined ??= this.bytes.toString('latin1')
     return this.joined.slice(start, end)

@@ -1,7 +1,7 @@
 import { type Clock, systemClock } from '../../model/clock.js'
 import { WatershedError } from '../../model/errors.js'
 import type { HostReport } from '../../model/host.js'
-import type { Entry } from '../../model/log.js'
+import type { Entry, EntryLabel } from '../../model/log.js'
 import type { Placement } from '../../model/placement.js'
 import type { Slot } from '../../model/slots.js'
 import type { Fence, StateMark, Step } from '../../model/step.js'
@@ -27,7 +27,7 @@ import type { Draft } from './draft.js'
 import { JointWrites } from './joint-writes.js'
 import { Ledger } from './ledger.js'
 import { loadState } from './load-state.js'
-import { locate, read, readValue } from './reading.js'
+import { labels, locate, read, readValue } from './reading.js'
 import { changeCatalog } from './rules/catalog.js'
 import { claim, release } from './rules/claims.js'
 import { commitStep } from './rules/commit.js'
@@ -36,7 +36,7 @@ import { appendBatches, earlierResultOf, end, idle } from './rules/outside.js'
 import { place } from './rules/placement.js'
 import { redrive } from './rules/redrive.js'
 import { talliesOf } from './rules/tallies.js'
-import { Staging } from './staging.js'
+import { type Outliner, Staging } from './staging.js'
 import { instanceName } from './tables.js'
 import { tidy, trim } from './upkeep.js'
 import { leaseIdOf, Viewer } from './viewer.js'
@@ -57,9 +57,10 @@ export class LedgerStore implements Store {
   constructor(
     private readonly backend: Backend,
     clock: Clock = systemClock,
+    outlineOf: Outliner = () => undefined,
   ) {
     this.ledger = new Ledger(backend, clock)
-    this.staging = new Staging(this.ledger)
+    this.staging = new Staging(this.ledger, outlineOf)
     this.joint = new JointWrites(this.ledger, this.staging)
     this.viewer = new Viewer(this.ledger)
   }
@@ -86,6 +87,10 @@ export class LedgerStore implements Store {
 
   read(stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]> {
     return this.call(() => read(this.ledger, stream, seq, bytesMax, clears))
+  }
+
+  labels(stream: string, seq: number, countMax: number, clears?: number): Promise<EntryLabel[]> {
+    return this.call(() => labels(this.ledger, stream, seq, countMax, clears))
   }
 
   locate(stream: string, at: LogPlace): Promise<number> {

@@ -1,6 +1,6 @@
 // Reads of items. The replica says where to look, and an item that is missing may only have been deleted since.
 import { WatershedError } from '../../model/errors.js'
-import { type Entry, weightOf } from '../../model/log.js'
+import { type Entry, type EntryLabel, weightOf } from '../../model/log.js'
 import type { Backend, Item, Range } from '../backend.js'
 import type { LogPlace } from '../store.js'
 import type { Ledger } from './ledger.js'
@@ -67,27 +67,51 @@ const startOf = (stream: string) => (replica: Replica) => {
   return [log?.id, log?.firstSeq]
 }
 
-export async function read(
+/** Runs a read of the entries that a log has from `seq` on. */
+async function inLog<Found>(
   ledger: Ledger,
   stream: string,
   seq: number,
-  bytesMax: number,
-  clears?: number,
-): Promise<Entry[]> {
+  clears: number | undefined,
+  read: (range: Range) => Promise<Found[]>,
+): Promise<Found[]> {
   const known = ledger.replica.get('logs', stream)
   // Entries never change, so one that the replica knows of needs no look.
   if (!known || seq >= known.seq || known.clears !== (clears ?? known.clears)) await ledger.look()
   return steadily(ledger, startOf(stream), async (replica) => {
     const log = replica.get('logs', stream)
-    const entries: Entry[] = []
-    if (!log || log.clears !== (clears ?? log.clears)) return entries
+    if (!log || log.clears !== (clears ?? log.clears) || seq >= log.seq) return []
     if (seq < log.firstSeq) {
       throw new WatershedError(
         `Retention has deleted the stream "${stream}" before offset ${log.firstOffset}, and an earlier part was asked for. Start from a later time.`,
       )
     }
-    const range = replica.shelves.entries(log)
-    for (let weight = 0; seq + entries.length < log.seq && (weight < bytesMax || entries.length === 0); ) {
+    return read(replica.shelves.entries(log, seq))
+  })
+}
+
+export function labels(
+  ledger: Ledger,
+  stream: string,
+  seq: number,
+  countMax: number,
+  clears?: number,
+): Promise<EntryLabel[]> {
+  return inLog(ledger, stream, seq, clears, async (range) => {
+    const listed = await ledger.backend.list(range, countMax)
+    return listed
+      .filter(({ place }, index) => place === seq + index)
+      .map(({ place, note, records, size }) => {
+        const [kind, offset, storedAt, watermark, , outline]: EntryNote = JSON.parse(note)
+        return { seq: place, offset, count: records, kind, storedAt, watermark, size, outline }
+      })
+  })
+}
+
+export function read(ledger: Ledger, stream: string, seq: number, bytesMax: number, clears?: number): Promise<Entry[]> {
+  return inLog(ledger, stream, seq, clears, async (range) => {
+    const entries: Entry[] = []
+    for (let weight = 0; seq + entries.length < range.to && (weight < bytesMax || entries.length === 0); ) {
       const from = seq + entries.length
       const items = await ledger.backend.read({ ...range, from }, Math.max(1, bytesMax - weight))
       const sound = items.filter(({ place }, index) => place === from + index).map(entryOf)

@@ -1,6 +1,6 @@
 // Where items lie, and what their notes say. Part of the stored format.
 import { createHash } from 'node:crypto'
-import type { EntryKind } from '../../model/log.js'
+import type { EntryKind, Outline } from '../../model/log.js'
 import { ALL_SLOTS, SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Range } from '../backend.js'
 import type { Log, State } from './tables.js'
@@ -14,6 +14,7 @@ export type EntryNote = [
   storedAt: number,
   watermark: number | null,
   bytesBefore: number,
+  outline?: Outline,
 ]
 export type KeyNote = [digest: string, offset: number, count: number, storedAt: number]
 export type DeltaNote = [stateVersion: number, slots: string]

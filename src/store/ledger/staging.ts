@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto'
 import { WatershedError } from '../../model/errors.js'
+import type { Outline } from '../../model/log.js'
 import type { Fence } from '../../model/step.js'
 import type { OutsideWriter } from '../store.js'
-import type { Body } from './draft.js'
 import type { Ledger } from './ledger.js'
+import type { NewBatch } from './rules/logs.js'
 import { digestOf } from './shelves.js'
 import { ABANDONED_MS } from './uploads.js'
 
 type Owner = Fence | OutsideWriter
 
+export type Outliner = (batch: Uint8Array) => Outline | undefined
+
 interface Staged {
-  chunks: Map<number, Body>
+  chunks: Map<number, NewBatch>
   ids: string[]
   stagedAt: number
 }
@@ -26,7 +29,10 @@ function nameOf(owner: Owner): string {
 export class Staging {
   private readonly owners = new Map<string, Staged>()
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly outlineOf: Outliner,
+  ) {}
 
   /** A chunk staged again replaces the first. */
   async stage(owner: Owner, chunk: number, bytes: Uint8Array): Promise<void> {
@@ -37,14 +43,14 @@ export class Staging {
     staged.ids.push(id)
     staged.stagedAt = this.ledger.time.now()
     await this.ledger.backend.upload(name, [{ id, bytes }])
-    staged.chunks.set(chunk, { id, length: bytes.length })
+    staged.chunks.set(chunk, { body: { id, length: bytes.length }, outline: this.outlineOf(bytes) })
   }
 
   /** Gives the bodies of one attempt at a commit, in which each chunk can be used once. */
-  bodies(): (owner: Owner, batch: Uint8Array | number) => Body {
-    const used = new Set<Body>()
+  bodies(): (owner: Owner, batch: Uint8Array | number) => NewBatch {
+    const used = new Set<NewBatch>()
     return (owner, batch) => {
-      if (typeof batch !== 'number') return batch
+      if (typeof batch !== 'number') return { body: batch, outline: this.outlineOf(batch) }
       const body = this.find(owner)?.chunks.get(batch)
       if (body !== undefined && !used.has(body)) return used.add(body) && body
       const who = 'writer' in owner ? 'A write' : `A step of module "${owner.module}"`

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import type { Entry } from '../../../dist/model/log.js'
+import { LedgerStore } from '../../../dist/store/ledger/ledger-store.js'
 import { contentsOf, headOf, write } from './actions.js'
 import type { Fresh } from './contract.js'
 import { bytes, textOf } from './samples.js'
@@ -61,6 +62,30 @@ export function logsContract(fresh: Fresh): void {
     expect((await store.read('out', 10, bytesMax)).map(({ seq }) => seq)).toEqual(
       Array.from({ length: count }, (_, index) => 10 + index),
     )
+  })
+
+  test("labels give entries without their bytes, and each batch's outline, staged or not", async () => {
+    const { store, openBackend } = await fresh()
+    const writer = new LedgerStore(await openBackend(), undefined, (batch) =>
+      batch.length > 1 ? [textOf(batch), '\0\ud800'] : undefined,
+    )
+    await write(writer, 'out', ['a', 'bc'])
+    await writer.stage({ writer: 'w' }, 0, bytes('def'))
+    await writer.write({ writer: 'w', stream: 'out', batches: [{ count: 3, batch: 0 }] })
+    await writer.end('out', 3)
+    const outlines = [undefined, ['bc', '\0\ud800'], ['def', '\0\ud800'], undefined]
+    const labels = (await store.read('out', 0, 1e9)).map(({ bytes, ...envelope }) => ({
+      ...envelope,
+      size: bytes.length,
+      outline: outlines[envelope.seq],
+    }))
+    expect(await store.labels('out', 0, 9)).toEqual(labels)
+    expect(await store.labels('out', 1, 2, 0)).toEqual(labels.slice(1, 3))
+    expect([
+      await store.labels('out', 4, 9),
+      await store.labels('out', 0, 9, 1),
+      await store.labels('no', 0, 9),
+    ]).toEqual([[], [], []])
   })
 
   test('there is nothing to read at the head or in an unknown stream', async () => {

@@ -1,9 +1,14 @@
-import type { Entry, EntryKind } from '../../../model/log.js'
+import type { Entry, EntryKind, Outline } from '../../../model/log.js'
 import type { Body, Draft } from '../draft.js'
 import type { EntryNote } from '../shelves.js'
 import { type Log, tallyName } from '../tables.js'
 
 export type Envelope = Omit<Entry, 'bytes'> & { stream: string }
+
+export interface NewBatch {
+  body: Body
+  outline?: Outline
+}
 
 function newLog(id: number): Log {
   return {
@@ -31,11 +36,13 @@ export function ensureLog(draft: Draft, stream: string): Log {
   return draft.get('logs', stream)!
 }
 
-export function appendEntry(draft: Draft, stream: string, kind: EntryKind, count = 0, body?: Body): Envelope {
+export function appendEntry(draft: Draft, stream: string, kind: EntryKind, count = 0, batch?: NewBatch): Envelope {
+  const body = batch?.body
   const log = ensureLog(draft, stream)
   const { seq, offset, watermark, bytes } = log
   const storedAt = Math.max(draft.now, log.storedAt ?? 0)
   const note: EntryNote = [kind, offset, storedAt, watermark, log.trimmedBytes + bytes]
+  if (batch?.outline) note.push(batch.outline)
   draft.put(draft.shelves.entries(log).shelf, seq, note, body, count)
   draft.amend('logs', stream, {
     seq: seq + 1,

@@ -9,7 +9,7 @@ export function redrive(draft: Draft, { module, catalogVersion, kind, from, to, 
   const runtime = draft.get('runtimes', module)
   if (!runtime || draft.system.catalogVersion !== catalogVersion || runtime.redriven[kind] > from) return false
   draft.amend('runtimes', module, { redriven: { ...runtime.redriven, [kind]: to } })
-  for (const { stream, count, batch } of batches) appendEntry(draft, stream, 'records', count, batch)
+  for (const { stream, count, batch } of batches) appendEntry(draft, stream, 'records', count, { body: batch })
   for (const stream of new Set(batches.map((each) => each.stream))) wakeReaders(draft, stream)
   for (const stream of ends) if (!ensureLog(draft, stream).ended) appendEnd(draft, stream)
   return true

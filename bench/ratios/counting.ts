@@ -1,0 +1,1 @@
+export { count, split } from '../wordcount.js'
