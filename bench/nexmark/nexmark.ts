@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { benchPath, CACHE, type Files, MAIN } from '../contenders.js'
 import { type Findings, mean, median, tableOf, withSpread } from '../figures.js'
+import { type Measurement, measure } from '../measure.js'
 import { Digest } from './digest.js'
 import { expectedOf, inputOf } from './inputs.js'
 import type { Query } from './reference.js'
@@ -18,7 +18,7 @@ interface Side {
   name: string
   command(query: Query, files: Files): string[]
   /** The time that counts. */
-  seconds(ofProcess: number, printed: string): number
+  secondsOf(measured: Measurement): number
 }
 
 /** Events a second, in each round. */
@@ -34,13 +34,13 @@ const watershed: Side = {
     ...[process.execPath, MAIN, 'run', benchPath(`nexmark/queries/${query}.ts`)],
     ...['--store', join(scratch, 'store'), '--arg', `input=${input}`, '--arg', `output=${output}`],
   ],
-  seconds: (ofProcess) => ofProcess,
+  secondsOf: ({ seconds }) => seconds,
 }
 
 const flinkAt = (parallelism: number): Side => ({
   name: `Flink's job at parallelism ${parallelism}`,
   command: (query, { input, output }) => [benchPath('peers/flink/run.sh'), query, input, output, String(parallelism)],
-  seconds: (_, printed) => Number(/job_seconds=(\S+)/.exec(printed)![1]),
+  secondsOf: ({ jobSeconds }) => jobSeconds!,
 })
 
 /** Throws unless the output has the reference's lines. */
@@ -49,14 +49,9 @@ function rateOf(side: Side, query: Query, events: number): number {
   const scratch = mkdtempSync(join(CACHE, 'run-'))
   try {
     const output = join(scratch, 'output.ndjson')
-    const [program, ...args] = side.command(query, { input, output, scratch })
-    const began = performance.now()
-    const { status, error, stdout, stderr } = spawnSync(program!, args, { encoding: 'utf8' })
-    const ofProcess = (performance.now() - began) / 1000
-    if (status !== 0) throw new Error(`${side.name} failed on ${query}:\n${error?.message ?? stdout + stderr}`)
+    const seconds = side.secondsOf(measure(side.command(query, { input, output, scratch }), scratch))
     const found = String(new Digest().addPath(output))
     if (found !== expected) throw new Error(`${side.name} gave ${found} for ${query}, and the reference ${expected}.`)
-    const seconds = side.seconds(ofProcess, stdout)
     console.error(`${query}, ${side.name}: ${seconds.toFixed(2)} s`)
     return events / seconds
   } finally {
