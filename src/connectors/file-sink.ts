@@ -61,7 +61,8 @@ export function fileSink<const In extends Input | readonly Input[]>(options: Fil
       const { afterReset } = await import('./write/check-target.js')
       return Writer.open(afterReset(targetIn(context), context.discarded), context.checkpoint, context.declare)
     },
-    write: (records, context) => context.resources.write(records as AnyRecord[], context),
+    buffer: (record, writer) => writer.add(record as AnyRecord),
+    write: (_, { resources, declare }) => resources.flush(declare),
     close: ({ resources }) => resources.close(),
   })
 }

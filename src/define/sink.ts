@@ -53,6 +53,11 @@ export interface SinkOptions<In, Checkpoint, Resources> extends Needs {
   check?(context: Setting & Checkpoints<Checkpoint>): MaybePromise<void>
   /** Undoes whatever was written after `checkpoint`. What it returns is `resources`. */
   open?(context: SinkOpenContext<Checkpoint>): MaybePromise<Resources>
+  /**
+   * For a sink that encodes into a buffer of its own: gets each record as it is read, and `write` then gets none.
+   * So the records are never held together, which is quicker. If it throws, the record is a dead letter.
+   */
+  buffer?(record: InputRecord<In>, resources: Resources): void
   /** Writes durably, then returns the next checkpoint. If it throws, the sink is opened again from the last one. */
   write(
     records: InputRecord<In>[],
@@ -77,6 +82,7 @@ export function defineSink<const In extends Input | readonly Input[], Resources 
     ...needsRules,
     check: is.function,
     open: is.function,
+    buffer: is.syncHook,
     write: required(is.hook),
     close: is.function,
   })

@@ -4,12 +4,14 @@ import type { AnyRecord } from '../records/record.js'
 import { encodeValue } from '../records/value.js'
 import type { Delivery } from './input/delivery.js'
 import { Inbox, type InputRun } from './input/inbox.js'
+import { Places } from './input/places.js'
 import { Tracker } from './input/tracker.js'
 import { checkpointsOf, openContextOf } from './setting.js'
 import { WorkTimer } from './work-timer.js'
 
 const WRITE_RECORDS_MIN = 64
 const WRITE_RECORDS_MAX = 16_384
+const BUFFERED_RECORDS_MAX = 65_536
 /** A slower write is given fewer records next time, so that a stop need not wait long for it. */
 const WRITE_MS_AIM = 1000
 
@@ -37,16 +39,26 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
   let abandoned = false
   let recordsMax = WRITE_RECORDS_MIN * 4
 
-  async function write(places: [Delivery, number][]): Promise<unknown> {
-    const placeOf = (index: number): [Delivery, number] => {
-      if (places[index]) return places[index]
+  async function write(places: Places): Promise<unknown> {
+    const { buffer } = definition
+    const records: AnyRecord[] = []
+    const rejected = new Map<number, unknown>()
+    const checked = (index: number): number => {
+      if (Number.isInteger(index) && index >= 0 && index < (buffer ? 0 : places.length)) return index
       throw new WatershedError(
-        `Sink "${spec.name}" named record ${index} of ${places.length}. Give an index into records.`,
+        `Sink "${spec.name}" named record ${index} of ${buffer ? 0 : places.length}. Give an index into records.`,
       )
     }
-    const rejected = new Map<[Delivery, number], unknown>()
-    const records: AnyRecord[] = places.map(([delivery, row]) => delivery.read(row))
+    const placeOf = (index: number): [Delivery, number] => places.at(checked(index))
     const startedAt = link.clock.elapsed()
+    places.read((record, index) => {
+      if (buffer === undefined) return void records.push(record)
+      try {
+        buffer.call(definition, record, resources)
+      } catch (error) {
+        rejected.set(index, error)
+      }
+    })
     const checkpoint = await definition.write(records, {
       ...context,
       resources,
@@ -56,13 +68,17 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
         const [{ input, entry }, row] = placeOf(index)
         return { input: input.spec.id, offset: entry.offset + row, storedAt: entry.storedAt }
       },
-      reject: (index, error) => void rejected.set(placeOf(index), error),
+      reject: (index, error) => void rejected.set(checked(index), error),
     })
     const fitting = Math.floor((places.length * WRITE_MS_AIM) / Math.max(1, link.clock.elapsed() - startedAt))
-    recordsMax = Math.max(WRITE_RECORDS_MIN, Math.min(fitting, recordsMax * 8, WRITE_RECORDS_MAX))
+    recordsMax = Math.max(
+      WRITE_RECORDS_MIN,
+      Math.min(fitting, recordsMax * 8, buffer ? BUFFERED_RECORDS_MAX : WRITE_RECORDS_MAX),
+    )
     // The stop's signal may be what failed them, so the write is left for the next start.
     abandoned = link.stopping && rejected.size > 0
-    for (const [[delivery, row], error] of rejected) {
+    for (const [index, error] of rejected) {
+      const [delivery, row] = places.at(index)
       outbox.begin(delivery.causeOf(row))
       outbox.addDead(delivery.original(row), error, delivery.placeOf(row))
     }
@@ -92,14 +108,13 @@ export async function runSink(definition: SinkDefinition, run: InputRun): Promis
   }
 }
 
-function gather(inbox: Inbox, tracker: Tracker, recordsMax: number): [Delivery, number][] {
-  const places: [Delivery, number][] = []
+function gather(inbox: Inbox, tracker: Tracker, recordsMax: number): Places {
+  const places = new Places()
   while (!inbox.empty && !inbox.spent && places.length < recordsMax) {
     const delivery = inbox.open()
     if (delivery?.entry.kind === 'announcement') delivery.at = delivery.rows.length
     const first = delivery?.at ?? 0
-    while (delivery && !delivery.done && places.length < recordsMax)
-      places.push([delivery, delivery.rows[delivery.at++]!])
+    if (delivery) places.take(delivery, recordsMax - places.length)
     if (delivery) inbox.gauge.note(delivery, first)
     inbox.settle()
   }

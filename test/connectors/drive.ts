@@ -86,13 +86,14 @@ export class DrivenSink {
   }
 
   async writeWithoutCommit(records: LooseRecord[]): Promise<unknown> {
-    return this.#sink.write(records, {
-      ...this.#context(),
-      resources: this.#resources,
-      idOf: String,
-      metaOf: (offset) => ({ stream: 'in', offset, time: undefined, storedAt: 0, producer: null, rank: null }),
-      reject: (index, error) => this.rejected.push({ record: records[index]!, message: (error as Error).message }),
-    })
+    for (const record of records) {
+      try {
+        this.#sink.buffer!(record, this.#resources)
+      } catch (error) {
+        this.rejected.push({ record, message: (error as Error).message })
+      }
+    }
+    return this.#sink.write([], { ...this.#context(), resources: this.#resources } as never)
   }
 
   async close(): Promise<void> {

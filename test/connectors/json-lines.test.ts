@@ -9,6 +9,9 @@ const nearPower = fc
 const text = fc.oneof(
   fc.string(),
   fc.string({ unit: fc.constantFrom(...'a"\\\n\0\x1f\x7f\x80é😀', '\ud800') }),
+  fc
+    .tuple(fc.nat(40), fc.constantFrom(...'"\\\0\x1f !#[]\x7f\x80é', '\ud800'), fc.nat(9))
+    .map(([before, odd, after]) => 'x'.repeat(before) + odd + 'x'.repeat(after)),
   fc.nat(30_000).map((length) => 'x'.repeat(length)),
 )
 const value = fc.oneof(

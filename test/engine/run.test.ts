@@ -115,6 +115,21 @@ test('a sink that throws is opened again at its last checkpoint, and offered the
   expect(stderr()).toContain('disk hiccup')
 })
 
+test('a sink with a buffer gets each record there, and one that it throws for is a dead letter', async ({ lab }) => {
+  await lab.ws.write('in', numbered(3))
+  await lab.run(
+    `export const sink = defineSink({
+      name: 'sink', input: { stream: 'in', filter: { n: { $ne: 3 } } }, open: () => [],
+      buffer({ n }, held) { if (n % 500 === 4) throw new Error('unwanted'); held.push(n + ' ') },
+      write: (records, { resources }) => fs.appendFileSync(here('out'), records.join() + resources.splice(0).join('')),
+    })`,
+    { in: numbered(997, 3) },
+  )
+  const written = numbered(1000).filter(({ n }) => n !== 3 && n % 500 !== 4)
+  expect(lab.text('out')).toBe(written.map(({ n }) => `${n} `).join(''))
+  expect(await lab.read('sink.dead')).toMatchObject([4, 504].map((n) => ({ record: { n }, offset: n })))
+})
+
 test("run leaves the store's other modules alone", async ({ lab, ws }) => {
   await ws.add(
     lab.modules(

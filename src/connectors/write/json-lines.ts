@@ -1,18 +1,23 @@
 // The hot loop of NDJSON output, tuned on Nexmark's q0 in bench/.
-import { ByteWriter } from '../../records/bytes.js'
+import { ByteWriter, type DirectBuffer } from '../../records/bytes.js'
 import type { AnyRecord } from '../../records/record.js'
 import { stringify } from '../../records/text.js'
 
-const LF = 0x0a
 const QUOTE = 0x22
 const MINUS = 0x2d
-const ZERO = 0x30
 const BACKSLASH = 0x5c
-const CLOSE = 0x7d
-const BILLION = 1e9
+const CLOSE_AND_BREAK = 0x0a7d
 const LABELS_MAX = 4096
-/** Beyond this the runtime is quicker than a loop. */
-const LOOPED_LENGTH_MAX = 256
+/** Beyond this a call into the runtime is quicker than a loop. */
+const LOOPED_LENGTH_MAX = 24
+/** Holds any number, a string's quotes, the end of a line, and what a word writes past its text. */
+const SPARE_BYTES = 48
+/** The digits of 0000 to 9999, each as one word. */
+const FOUR_DIGITS = new Int32Array(10_000)
+for (let value = 0; value < FOUR_DIGITS.length; value++) {
+  for (let rest = value, place = 3; place >= 0; place--, rest = (rest / 10) | 0)
+    FOUR_DIGITS[value]! |= (0x30 + (rest % 10)) << (8 * place)
+}
 
 /** What comes before a field's value, such as `,"price":`, padded to whole words. */
 interface Label {
@@ -25,6 +30,7 @@ interface Label {
 export class JsonLines {
   readonly #out = new ByteWriter(1 << 16)
   #view = viewOf(this.#out.buffer)
+  #size = this.#out.buffer.length
   /** By name: as a record's first field, and as a later one. */
   readonly #labels = [new Map<string, Label>(), new Map<string, Label>()] as const
   /** By place in the record: those that were used last. */
@@ -47,26 +53,41 @@ export class JsonLines {
   }
 
   #addFlat(record: AnyRecord): boolean {
+    const out = this.#out
+    let at = out.length
     let place = 0
     for (const name in record) {
       let label = this.#latest[place]
-      if (label?.name !== name) {
+      if (label === undefined || label.name !== name) {
         // Such a name may make the record look like a wrapper.
         if (name.startsWith('$')) return false
         label = this.#latest[place] = this.#labelFor(name, place)
       }
-      this.#label(label)
       const value = record[name]
-      if (typeof value === 'string') {
-        if (!this.#plainString(value)) this.#text(JSON.stringify(value))
-      } else if (Number.isSafeInteger(value) && !Object.is(value, -0)) this.#integer(value as number)
-      else if (typeof value === 'number' || typeof value === 'boolean' || value === null) this.#word(value)
+      const bytesMax = label.length + SPARE_BYTES + (typeof value === 'string' ? 6 * value.length : 0)
+      if (at + bytesMax > this.#size) this.#reserve(at, bytesMax)
+      const view = this.#view
+      const { words } = label
+      for (let word = 0; word < words.length; word++) view.setInt32(at + 4 * word, words[word]!, true)
+      at += label.length
+      if (typeof value === 'string') at = putString(out.buffer, view, at, value)
+      else if (typeof value === 'number') at = putNumber(view, at, value)
+      else if (typeof value === 'boolean' || value === null) at = putAscii(view, at, `${value}`)
       else return false
       place++
     }
-    this.#out.byte(CLOSE)
-    this.#out.byte(LF)
-    return place > 0
+    if (place === 0) return false
+    this.#view.setInt16(at, CLOSE_AND_BREAK, true)
+    out.length = at + 2
+    return true
+  }
+
+  #reserve(used: number, bytes: number): void {
+    const out = this.#out
+    out.length = used
+    out.reserve(bytes)
+    this.#view = viewOf(out.buffer)
+    this.#size = out.buffer.length
   }
 
   #labelFor(name: string, place: number): Label {
@@ -76,69 +97,74 @@ export class JsonLines {
     return labels.get(name)!
   }
 
-  #label({ length, words }: Label): void {
-    const out = this.#out
-    out.reserve(4 * words.length)
-    if (this.#view.byteLength !== out.buffer.length) this.#view = viewOf(out.buffer)
-    const view = this.#view
-    for (let word = 0; word < words.length; word++) view.setInt32(out.length + 4 * word, words[word]!, true)
-    out.length += length
-  }
-
-  /** False, with nothing written, unless it is short ASCII that needs no escape. */
-  #plainString(value: string): boolean {
-    const { length } = value
-    if (length > LOOPED_LENGTH_MAX) return false
-    const out = this.#out
-    out.reserve(length + 2)
-    const { buffer } = out
-    let at = out.length
-    buffer[at++] = QUOTE
-    for (let index = 0; index < length; index++) {
-      const unit = value.charCodeAt(index)
-      if (unit < 0x20 || unit > 0x7f || unit === QUOTE || unit === BACKSLASH) return false
-      buffer[at++] = unit
-    }
-    buffer[at++] = QUOTE
-    out.length = at
-    return true
-  }
-
-  /** In two halves, each of which fits 32 bits. */
-  #integer(value: number): void {
-    if (value < 0) this.#out.byte(MINUS)
-    const size = Math.abs(value)
-    const high = Math.floor(size / BILLION)
-    if (high > 0) this.#digits(high | 0, 1)
-    this.#digits((size - high * BILLION) | 0, high > 0 ? 9 : 1)
-  }
-
-  #digits(value: number, countMin: number): void {
-    const out = this.#out
-    let count = 1
-    for (let power = 10; power <= value; power *= 10) count++
-    count = Math.max(count, countMin)
-    out.reserve(count)
-    const { buffer, length: start } = out
-    for (let at = start + count - 1, rest = value; at >= start; at--) {
-      const next = (rest / 10) | 0
-      buffer[at] = ZERO + rest - 10 * next
-      rest = next
-    }
-    out.length = start + count
-  }
-
-  #word(value: number | boolean | null): void {
-    const text =
-      typeof value === 'number' && !(Math.abs(value) < 2 ** 53 && value !== 0) ? stringify(value) : `${value}`
-    for (let index = 0; index < text.length; index++) this.#out.byte(text.charCodeAt(index))
-  }
-
   #text(text: string): void {
     const out = this.#out
-    out.reserve(3 * text.length)
+    if (out.length + 3 * text.length > this.#size) this.#reserve(out.length, 3 * text.length)
     out.length += out.buffer.write(text, out.length)
   }
+}
+
+// Each of these writes at `start`, and gives where its text ends.
+
+function putString(buffer: Buffer, view: DataView, start: number, value: string): number {
+  const end = start + 1 + value.length
+  if (value.length <= LOOPED_LENGTH_MAX) {
+    for (let index = 0; index < value.length; index++) {
+      const unit = value.charCodeAt(index)
+      if (unit < 0x20 || unit > 0x7f || unit === QUOTE || unit === BACKSLASH) return putEscaped(buffer, start, value)
+      view.setUint8(start + 1 + index, unit)
+    }
+  } else if ((buffer as DirectBuffer).utf8Write(value, start + 1) !== value.length || needsEscape(view, start + 1, end))
+    return putEscaped(buffer, start, value)
+  view.setUint8(start, QUOTE)
+  view.setUint8(end, QUOTE)
+  return end + 1
+}
+
+function putEscaped(buffer: Buffer, start: number, value: string): number {
+  return start + (buffer as DirectBuffer).utf8Write(JSON.stringify(value), start)
+}
+
+/** Of four or more bytes of ASCII, a word at a time: a subtraction sets the top bit of a byte that is below its mark. */
+function needsEscape(view: DataView, start: number, end: number): boolean {
+  let below = 0
+  for (let at = start; at < end; at += 4) {
+    const word = view.getInt32(Math.min(at, end - 4), true)
+    below |= (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101)
+  }
+  return (below & 0x80808080) !== 0
+}
+
+function putNumber(view: DataView, start: number, value: number): number {
+  const size = Math.abs(value)
+  if (!(size < 2 ** 53) || (value === 0 && 1 / value < 0)) return putAscii(view, start, stringify(value))
+  if (Math.floor(size) !== size) return putAscii(view, start, `${value}`)
+  if (value < 0) view.setUint8(start, MINUS)
+  const first = value < 0 ? start + 1 : start
+  if (size < 1e8) return putDigits(view, first, size | 0)
+  const high = Math.floor(size / 1e8)
+  const low = (size - high * 1e8) | 0
+  const at = putDigits(view, first, high | 0)
+  view.setInt32(at, FOUR_DIGITS[(low / 10_000) | 0]!, true)
+  view.setInt32(at + 4, FOUR_DIGITS[low % 10_000]!, true)
+  return at + 8
+}
+
+/** Of a whole number below 10^8. */
+function putDigits(view: DataView, start: number, value: number): number {
+  const high = (value / 10_000) | 0
+  const lead = high > 0 ? high : value
+  const zeros = lead > 999 ? 0 : lead > 99 ? 1 : lead > 9 ? 2 : 3
+  const at = start + 4 - zeros
+  view.setInt32(start, FOUR_DIGITS[lead]! >> (8 * zeros), true)
+  if (high === 0) return at
+  view.setInt32(at, FOUR_DIGITS[value - 10_000 * high]!, true)
+  return at + 4
+}
+
+function putAscii(view: DataView, start: number, text: string): number {
+  for (let index = 0; index < text.length; index++) view.setUint8(start + index, text.charCodeAt(index))
+  return start + text.length
 }
 
 function viewOf(buffer: Buffer): DataView {

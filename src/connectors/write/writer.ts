@@ -14,7 +14,10 @@ const NOTHING = new Uint8Array(0)
 /** An open file sink. */
 export class Writer {
   #at: FileCheckpoint
+  /** What waits for `flush`: bytes for NDJSON and otherwise text, and the shape after it. */
   readonly #lines: JsonLines | undefined
+  #text = ''
+  #shape: Shape | undefined
 
   private constructor(
     readonly target: Target,
@@ -47,23 +50,19 @@ export class Writer {
     }
   }
 
-  async write(
-    records: readonly AnyRecord[],
-    { declare, reject }: { declare: Declare; reject(index: number, error: unknown): void },
-  ): Promise<FileCheckpoint> {
-    const shape = { ...this.#at.shape }
-    const lines = this.#lines
-    let text = ''
-    for (let index = 0; index < records.length; index++) {
-      try {
-        if (lines) lines.add(records[index]!)
-        else text += this.encoder.encode(records[index]!, shape)
-      } catch (error) {
-        reject(index, error)
-      }
-    }
-    const body = lines?.take() ?? text
-    if (body.length > 0) await this.#put(body, shape, declare)
+  /** Throws for a record that the format cannot hold, and keeps nothing of it. */
+  add(record: AnyRecord): void {
+    this.#shape ??= { ...this.#at.shape }
+    if (this.#lines) this.#lines.add(record)
+    else this.#text += this.encoder.encode(record, this.#shape)
+  }
+
+  /** Durably writes what has been added. */
+  async flush(declare: Declare): Promise<FileCheckpoint> {
+    const [body, shape] = [this.#lines?.take() ?? this.#text, this.#shape]
+    this.#text = ''
+    this.#shape = undefined
+    if (body.length > 0) await this.#put(body, shape!, declare)
     return this.#at
   }
 
