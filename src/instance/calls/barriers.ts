@@ -8,6 +8,7 @@ import type { Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
 import type { StateTable } from '../state/table.js'
 import type { StepBound } from '../step-bound.js'
+import { timerHash } from '../time/timer-hash.js'
 import type { Call, Hook } from './call.js'
 import type { Caller } from './caller.js'
 import { type Dispatcher, SINGLE_SLOT } from './dispatcher.js'
@@ -40,7 +41,12 @@ export class Barriers {
     if (this.bound.reached) return
     delivery.at++
     if (!onAnnounce) return
-    const call = this.callFor('onAnnounce', this.dispatcher.singleCell(), delivery.entry.seq, delivery.input.spec.id)
+    const call = this.callFor(
+      'onAnnounce',
+      this.dispatcher.singleCell(),
+      delivery.entry.seq,
+      crc32(delivery.input.spec.id),
+    )
     call.delivery = delivery
     call.origin = { kind: 'announcement', stream: delivery.input.stream }
     call.time = delivery.causeOf(0).time
@@ -119,7 +125,7 @@ export class Barriers {
     table.timers[clock].set(table.open(cell), undefined)
     // An upgrade may have dropped the hook and left its timers.
     if (!logic.onTimer) return undefined
-    const call = this.callFor('onTimer', cell, time, `${clock} ${cell.id} ${cell.part}`)
+    const call = this.callFor('onTimer', cell, time, timerHash(clock, cell))
     call.origin = { kind: 'timer', key: cell.key }
     call.clock = clock
     call.ended = ended
@@ -161,7 +167,7 @@ export class Barriers {
   }
 
   private callEnd(cell: Cell | undefined, mark: number, group: SlotGroup | undefined): Promise<void> | undefined {
-    const call = this.callFor('onEnd', cell, mark, `end ${cell?.id}`)
+    const call = this.callFor('onEnd', cell, mark, crc32(`end ${cell?.id}`))
     call.origin = { kind: 'end', key: cell?.key ?? null }
     call.shared = cell === undefined
     call.ended = true
@@ -174,12 +180,12 @@ export class Barriers {
     return Math.max(...(group ? [group] : this.tracker.groups).map(({ watermark }) => watermark ?? Number.NaN))
   }
 
-  private callFor(hook: Hook, cell: Cell | undefined, number: number, subject: string): Call {
+  private callFor(hook: Hook, cell: Cell | undefined, number: number, subjectHash: number): Call {
     const call = this.caller.next()
     call.hook = hook
     call.cell = cell
     call.number = number
-    call.kind = -1 - crc32(subject)
+    call.kind = -1 - subjectHash
     call.row = 0
     call.delivery = call.batch = call.clock = call.facts = undefined
     call.mayEmit = true

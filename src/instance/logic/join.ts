@@ -47,7 +47,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
       const index = Math.floor(time / width)
       const pairs: Kept[] = []
       for (let near = index - 1; near <= index + 1; near++) {
-        const cell = call.cell!.parts?.get(near)
+        const cell = call.cell!.findPart(near)
         const others = (cell?.state as Bucket | undefined)?.sides[1 - side] ?? []
         const matching = others.slice(
           firstPast(others, (other) => other.time >= time - within),
@@ -60,7 +60,7 @@ export function joinHooks(definition: JoinDefinition): Hooks {
         for (const other of matching) pairs.push(other)
       }
 
-      const own = guard.save(call.surroundings.table.partOf(call.cell!, index))
+      const own = guard.save(call.cell!.partAt(index))
       if (own.state === undefined) own.hold({ sides: [[], []], aloneFrom: 0 })
       const bucket = own.state as Bucket
       const kept = bucket.sides[side]!

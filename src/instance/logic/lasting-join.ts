@@ -19,18 +19,17 @@ export function lastingJoinHooks(definition: JoinDefinition): Hooks {
     firstState: (): Counts => ({ left: 0, right: 0 }),
     process(record: AnyRecord, context) {
       const call = CallContext.callOf(context)
-      const { table } = call.surroundings
       const side = call.delivery!.input.defined
       const counts = context.state as Counts
       const [place, others] = side === 0 ? [counts.left++, counts.right] : [counts.right++, counts.left]
-      const page = call.guard.save(table.partOf(call.cell!, 2 * Math.floor(place / PAGE_RECORDS) + side))
+      const page = call.guard.save(call.cell!.partAt(2 * Math.floor(place / PAGE_RECORDS) + side))
       if (page.state === undefined) page.hold([])
       const kept = page.state as Kept[]
       kept.push({ time: call.time, offset: call.number, record })
 
       const pairs: Kept[] = []
       for (let index = 0; index * PAGE_RECORDS < others; index++)
-        pairs.push(...(table.partOf(call.cell!, 2 * index + 1 - side).state as Kept[]))
+        pairs.push(...(call.cell!.findPart(2 * index + 1 - side)!.state as Kept[]))
       return matchEach(definition, record, pairs, context)
     },
   }

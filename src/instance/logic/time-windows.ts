@@ -20,7 +20,7 @@ export function addToPart(
   end: number,
 ): void {
   const call = CallContext.callOf(context)
-  const cell = call.guard.save(call.surroundings.table.partOf(call.cell!, index))
+  const cell = call.guard.save(call.cell!.partAt(index))
   const { state } = cell
   const total = returned(
     definition.add(state === undefined ? definition.initial() : totalIn(cell), record, context),

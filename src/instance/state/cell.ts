@@ -11,7 +11,10 @@ export class Cell implements KeptKey {
   step = -1
   /** How its state has been cheapest to save before a call, in this step. */
   size: 'flat' | 'tree' | 'small' | 'large' = 'flat'
-  parts: Map<number, Cell> | undefined = undefined
+  /** The part that was last asked for. Most keys have one at a time, and then need no map. */
+  private latest: Cell | undefined = undefined
+  /** All of them, once there have been two. */
+  private parts: Map<number, Cell> | undefined = undefined
   eventTimer: number | undefined = undefined
   wallTimer: number | undefined = undefined
   /** Where it stands in each clock's queue. */
@@ -24,16 +27,50 @@ export class Cell implements KeptKey {
   readonly id: KeyId
   readonly slot: Slot
   readonly part: number | undefined
+  /** The cell that this is a part of. */
+  readonly whole: Cell | undefined
 
-  constructor(key: unknown, id: KeyId, slot: Slot, part?: number) {
+  constructor(key: unknown, id: KeyId, slot: Slot, part?: number, whole?: Cell) {
     this.key = key
     this.id = id
     this.slot = slot
     this.part = part
+    this.whole = whole
   }
 
   hold(state: object): void {
     if (this.size === 'flat' && !isPlainObject(state)) this.size = 'tree'
     this.state = state
+  }
+
+  get partCount(): number {
+    return this.parts?.size ?? (this.latest === undefined ? 0 : 1)
+  }
+
+  allParts(): Iterable<Cell> {
+    return this.parts?.values() ?? (this.latest === undefined ? [] : [this.latest])
+  }
+
+  findPart(part: number): Cell | undefined {
+    const { latest } = this
+    return latest !== undefined && latest.part === part ? latest : this.parts?.get(part)
+  }
+
+  /** Makes it if there is none. A new one must be touched. */
+  partAt(part: number): Cell {
+    const { latest } = this
+    if (latest !== undefined && latest.part === part) return latest
+    if (latest !== undefined) this.parts ??= new Map<number, Cell>().set(latest.part!, latest)
+    this.latest = this.parts?.get(part)
+    if (this.latest === undefined) {
+      this.latest = new Cell(this.key, this.id, this.slot, part, this)
+      this.parts?.set(part, this.latest)
+    }
+    return this.latest
+  }
+
+  dropPart(cell: Cell): void {
+    this.parts?.delete(cell.part!)
+    if (this.latest === cell) this.latest = undefined
   }
 }

@@ -94,7 +94,7 @@ export class StateTable {
     if (key === undefined) return this.slotCells[slot]!
     const id = idOf(key)
     const cell = this.slots[slot]!.get(id) ?? this.add(new Cell(key, id, slot))
-    return part === undefined ? cell : this.partOf(cell, part)
+    return part === undefined ? cell : cell.partAt(part)
   }
 
   private add(cell: Cell): Cell {
@@ -110,16 +110,6 @@ export class StateTable {
     return this.add(new Cell(key === id ? ownId : decodeValue(encodeValue(key, 'key')), ownId, slot))
   }
 
-  partOf(cell: Cell, part: number): Cell {
-    cell.parts ??= new Map()
-    let found = cell.parts.get(part)
-    if (found === undefined) {
-      found = new Cell(cell.key, cell.id, cell.slot, part)
-      cell.parts.set(part, found)
-    }
-    return found
-  }
-
   /** The keys that hold something themselves. */
   keysIn(slot: Slot): Cell[] {
     return [...this.slots[slot]!.values()].filter((cell) => !isEmpty(cell))
@@ -129,7 +119,7 @@ export class StateTable {
     yield this.slotCells[slot]!
     for (const cell of this.slots[slot]!.values()) {
       yield cell
-      if (cell.parts) yield* cell.parts.values()
+      if (cell.partCount > 0) yield* cell.allParts()
     }
   }
 
@@ -176,9 +166,9 @@ export class StateTable {
     this.step++
   }
 
-  private drop({ key, id, slot, part }: Cell): void {
-    const whole = key === undefined ? undefined : this.slots[slot]!.get(id)
-    if (part !== undefined) whole?.parts?.delete(part)
-    if (whole && isEmpty(whole) && !whole.parts?.size) this.slots[slot]!.delete(id)
+  private drop(cell: Cell): void {
+    cell.whole?.dropPart(cell)
+    const whole = cell.whole ?? cell
+    if (whole.key !== undefined && isEmpty(whole) && whole.partCount === 0) this.slots[whole.slot]!.delete(whole.id)
   }
 }

@@ -1,9 +1,19 @@
 import FlatQueue from 'flatqueue'
 import type { Cell } from '../state/cell.js'
 
+/** Cells that were queued one after another for one time. Windows close in crowds, which then take one place in the heap. */
+interface Crowd {
+  cells: Cell[]
+  taken: number
+}
+
+const NOBODY: Cell[] = []
+
 /** One clock's timers, earliest first. A timer that moves later keeps its old place until that comes up. */
 export class Timers {
-  private readonly queue = new FlatQueue<Cell>()
+  private readonly queue = new FlatQueue<Crowd>()
+  private latest: Crowd | undefined = undefined
+  private latestTime = Number.NaN
 
   constructor(
     private readonly timer: 'eventTimer' | 'wallTimer',
@@ -23,16 +33,22 @@ export class Timers {
     const time = cell[this.timer]
     if (time === undefined || time >= (cell[this.queued] ?? Number.POSITIVE_INFINITY)) return
     cell[this.queued] = time
-    this.queue.push(cell, time)
+    if (this.latest !== undefined && time === this.latestTime) this.latest.cells.push(cell)
+    else {
+      this.latest = { cells: [cell], taken: 0 }
+      this.latestTime = time
+      this.queue.push(this.latest, time)
+    }
   }
 
   /** When the earliest is due. */
   get next(): number {
     const { queue } = this
-    for (let cell = queue.peek(); cell !== undefined; cell = queue.peek()) {
+    for (let crowd = queue.peek(); crowd !== undefined; crowd = queue.peek()) {
       const time = queue.peekValue()!
+      const cell = crowd.cells[crowd.taken]!
       if (cell[this.queued] === time && cell[this.timer] === time) return time
-      queue.pop()
+      this.pop()
       if (cell[this.queued] !== time) continue
       cell[this.queued] = undefined
       this.enqueue(cell)
@@ -42,9 +58,21 @@ export class Timers {
 
   /** Takes the cell of the earliest timer up to `limit` off the queue. Its timer is still set: fire it or `enqueue` it. */
   take(limit: number): Cell | undefined {
-    if (this.next > limit) return undefined
-    const cell = this.queue.pop()
-    if (cell) cell[this.queued] = undefined
+    if (this.next > limit || this.queue.length === 0) return undefined
+    const cell = this.pop()
+    cell[this.queued] = undefined
+    return cell
+  }
+
+  private pop(): Cell {
+    const crowd = this.queue.peek()!
+    const cell = crowd.cells[crowd.taken++]!
+    if (crowd.taken === crowd.cells.length) {
+      this.queue.pop()
+      if (crowd === this.latest) this.latest = undefined
+      // The heap may go on holding what it has given up.
+      crowd.cells = NOBODY
+    }
     return cell
   }
 }

@@ -11,7 +11,8 @@ export class RunsBuilder {
   private marks = new Int32Array(0)
   private numbers = new Float64Array(0)
   private times = new Float64Array(0)
-  private readonly origins = new Map<Origin, number>()
+  private origins: Origin[] = []
+  private readonly indexes = new Map<Origin, number>()
   private lastOrigin: Origin | undefined
   private lastIndex = 0
 
@@ -20,15 +21,21 @@ export class RunsBuilder {
     if (this.count > 0 && this.starts[this.count - 1] === row) this.count--
     if (this.count === this.starts.length) this.grow()
     if (origin !== this.lastOrigin) {
-      if (!this.origins.has(origin)) this.origins.set(origin, this.origins.size)
       this.lastOrigin = origin
-      this.lastIndex = this.origins.get(origin)!
+      this.lastIndex = this.indexOf(origin)
     }
     const run = this.count++
     this.starts[run] = row
     this.marks[run] = this.lastIndex * 2 + (late ? 1 : 0)
     this.numbers[run] = number
     this.times[run] = time
+  }
+
+  private indexOf(origin: Origin): number {
+    // Each timer has its own, so looking for it would be in vain.
+    if (origin.kind === 'timer') return this.origins.push(origin) - 1
+    if (!this.indexes.has(origin)) this.indexes.set(origin, this.origins.push(origin) - 1)
+    return this.indexes.get(origin)!
   }
 
   private grow(): void {
@@ -40,7 +47,8 @@ export class RunsBuilder {
 
   clear(): void {
     this.count = 0
-    this.origins.clear()
+    this.origins = []
+    this.indexes.clear()
     this.lastOrigin = undefined
   }
 
@@ -64,10 +72,10 @@ export class RunsBuilder {
     writer.count(count)
     writeNumbers(writer, lengths)
     if (timed) writeNumbers(writer, this.times.subarray(0, count))
-    writeIndexes(writer, this.marks.subarray(0, count), this.origins.size * 2 - (late ? 1 : 2))
+    writeIndexes(writer, this.marks.subarray(0, count), this.origins.length * 2 - (late ? 1 : 2))
     writer.float(this.numbers[0]! - 1)
     writeNumbers(writer, steps)
-    writeValue(writer, [...this.origins.keys()], ORIGIN_RULES)
+    writeValue(writer, this.origins, ORIGIN_RULES)
   }
 }
 
