@@ -135,21 +135,26 @@ async function pack(stream: string, parcels: Parcel[], packing: Packing): Promis
     const { lists, idempotencyKey } = parcel
     if (idempotencyKey !== undefined) close()
     const [undo, sealed] = [packing.mark(), batches.length]
-    let index = 0
+    let [before, row, turnedAt] = [0, 0, 0]
     try {
       for (const list of lists) {
-        for (let row = 0; row < list.length; row++, index++) {
-          const checking = packing.addFrom(list, row)
-          if (checking) await checking
+        while (row < list.length) {
+          if (packing.takes(list)) row = packing.addScanned(list, row)
+          else {
+            const checking = packing.add(list.at(row))
+            if (checking) await checking
+            row++
+          }
           if (packing.full) batches.push(packing.seal())
-          if (index > 0 && index % ROUND_RECORDS_MAX === 0) await setImmediate()
+          if (before + row > turnedAt + ROUND_RECORDS_MAX) turnedAt = await setImmediate(before + row)
         }
+        ;[before, row] = [before + row, 0]
       }
       taken.push(parcel)
     } catch (error) {
       undo()
       batches.length = sealed
-      parcel.reject(new BadRecord(index, error))
+      parcel.reject(new BadRecord(before + row, error))
     }
     if (idempotencyKey !== undefined) close(idempotencyKey)
   }

@@ -3,10 +3,11 @@ import { timeOfRow, timeReaderFor } from '../define/event-time.js'
 import { durationMs } from '../define/time.js'
 import type { Stream } from '../define/types.js'
 import { applySchema } from '../instance/output/schema.js'
+import { limits } from '../model/limits.js'
 import { afterRecord, DEFAULT_LATENESS_MS } from '../model/watermark.js'
 import { BatchBuilder } from '../records/batch/builder.js'
 import type { Origin } from '../records/batch/format.js'
-import { isScanned, type RecordList } from '../records/batch/scanned.js'
+import { isScanned, type RecordList, type ScannedRecords } from '../records/batch/scanned.js'
 import { isPlainObject } from '../records/record.js'
 import type { OutsideWrite, View } from '../store/store.js'
 import { headOf } from '../store/view.js'
@@ -60,12 +61,18 @@ export class Packing {
     return void this.put(record)
   }
 
-  /** As `add`. */
-  addFrom(records: RecordList, index: number): Promise<void> | undefined {
-    const { readTime } = this
-    if (this.schema || !isScanned(records)) return this.add(records.at(index))
-    if (readTime) this.startRun(timeOfRow(readTime, records, index, this.view.now))
-    return void this.builder.addScanned(records, index)
+  /** Whether `addScanned` may take these. */
+  takes(records: RecordList): records is ScannedRecords {
+    return !this.schema && isScanned(records)
+  }
+
+  /** Adds a row and those after it that are like it, and gives the first that it has not. Only the first can be refused. */
+  addScanned(records: ScannedRecords, first: number): number {
+    const { readTime, builder } = this
+    const end = readTime ? first + 1 : Math.min(records.endOfLike(first), first + limits.batchRowsMax - builder.rows)
+    if (readTime) this.startRun(timeOfRow(readTime, records, first, this.view.now))
+    builder.addScanned(records, first, end)
+    return end
   }
 
   /** Gives a way to take back what is added from now on, into later batches too. */

@@ -6,6 +6,7 @@ import { loadDefinitions } from '../instance/load.js'
 import { type Environment, serve } from '../instance/serve.js'
 import { mapStacks } from '../instance/stacks.js'
 import { systemClock } from '../model/clock.js'
+import { discard } from '../model/discard.js'
 import { lowerThreadPriority } from './workflows/priority.js'
 
 const port: Port = {
@@ -21,4 +22,6 @@ const runTask: Environment['runTask'] = async (assignment, link) => {
 }
 
 mapStacks()
+// The first buffer that a thread gives away voids all code compiled for typed arrays, so that is done before there is any.
+discard([new ArrayBuffer(1)])
 parentPort!.on('message', serve({ port, clock: systemClock, load: loadDefinitions, runTask }))

@@ -15,7 +15,7 @@ const LOADING_MS = 4
 export class Moves {
   private arriving: Slot[] = []
   private awaitsTopUp = false
-  private loading: Iterator<void> | undefined
+  private loading: Iterator<void> | undefined = undefined
 
   constructor(
     private readonly link: HostLink,

@@ -44,7 +44,7 @@ class SourceReader {
   private readonly progress: Progress
   private readonly cause: Cause & { origin: { kind: 'source'; source: string } }
   /** The latest position, until a step takes it. */
-  private local: Uint8Array | undefined
+  private local: Uint8Array | undefined = undefined
   private hasPosition = false
   /** There are yields that no step has taken. */
   private unsent = false
@@ -178,13 +178,13 @@ class SourceReader {
     const { records, origins } = yielded
     const output = outbox.outputs[0]!
     const { stream, schema } = output
-    const scanned = !schema && isScanned(records) ? records : undefined
+    const scanned = !schema && origins && isScanned(records) ? records : undefined
     for (let index = first; index < records.length; index++) {
       cause.number = origins?.lines[index] ?? 0
       outbox.begin(cause)
       try {
         if (scanned !== undefined) {
-          outbox.addScanned(output, scanned, index)
+          index = outbox.addScanned(output, scanned, index, origins!.lines) - 1
           continue
         }
         const record = schema ? applySchema(stream, schema, records.at(index)) : records.at(index)

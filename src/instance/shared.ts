@@ -42,7 +42,7 @@ export function nameOfCall(kind: number, number: number): string {
  */
 export class CallMark {
   private readonly words: Float64Array
-  private beating: NodeJS.Timeout | undefined
+  private beating: NodeJS.Timeout | undefined = undefined
   private note: Shared['note']
 
   constructor({ mark, note }: Pick<Shared, 'mark' | 'note'>) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { formLike, NO_MATCH, scanLine } from '../../dist/connectors/read/flat-lines.js'
+import { formLike, NO_MATCH } from '../../dist/connectors/read/flat-lines.js'
 import { readRecords } from '../../dist/connectors/read-file.js'
 import { parse } from '../../dist/index.js'
 import { BatchBuilder } from '../../dist/records/batch/builder.js'
@@ -25,14 +25,14 @@ function attempt(line) {
 
 test('the quick reader gives what the full parser gives, or leaves the line to it', () => {
   const name = 'a "quoted" é name'
-  const form = formLike({ [name]: 1, b: 1 }, '')
+  const form = formLike({ [name]: 1, b: '' }, '')
   let taken = 0
   fc.assert(
     fc.property(valueText, valueText, fc.constantFrom('}', '}\r', '} ', '}x', '', ',"c":1}'), (a, b, end) => {
       const line = `{${JSON.stringify(name)}:${a},"b":${b}${end}`
       const bytes = Buffer.from(`${line}\n`)
       const records = new ScannedRecords(bytes, bytes.length === line.length + 1, Cells.sized(2))
-      const next = scanLine(records, form, 0)
+      const next = form.scan(records, 0)
       if (next === NO_MATCH) return
       taken++
       expect(records.at(0)).toEqual(attempt(line))
@@ -105,10 +105,11 @@ test('lines that go straight into columns read back as JSON.parse gives them', a
       const builder = new BatchBuilder()
       builder.runs.start(0, { kind: 'outside' }, 0, Number.NaN, false)
       for await (const { list } of readRecords({ stream: twice(), name: 'input' })) {
-        for (let row = 0; row < list.length; row++) {
-          if (isScanned(list)) builder.addScanned(list, row)
-          else builder.add(list[row])
-          if (isScanned(list) && list.forms[row]) straight++
+        if (!isScanned(list)) for (const each of list) builder.add(each)
+        else {
+          for (let row = 0; row < list.length; row = list.endOfLike(row))
+            builder.addScanned(list, row, list.endOfLike(row))
+          straight += list.forms.filter(Boolean).length
         }
       }
       const batch = new Batch(builder.seal({ producer: null, rank: null, enteredAt: 0 }))

@@ -1,9 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer'
-import { isDeepStrictEqual } from 'node:util'
 import { Cells, ScannedRecords } from '../../records/batch/scanned.js'
 import { Batch } from './batch.js'
 import { LF } from './cursor.js'
-import { FIELD_BYTES_MIN, formLike, type LineForm, NO_MATCH, scanLine } from './flat-lines.js'
+import { FIELD_BYTES_MIN, formLike, type LineForm, NO_MATCH } from './flat-lines.js'
 import { CHUNK_BYTES } from './input.js'
 import { withoutCr } from './line-blocks.js'
 
@@ -19,7 +18,7 @@ const BLOCK_BYTES_MAX = 4 * CHUNK_BYTES
 export class LineScanner {
   /** The last that matched comes first. */
   private forms: LineForm[] = []
-  private cells: Cells | undefined
+  private cells: Cells | undefined = undefined
   private skipsLeft = 0
   private skips = SKIPS_MIN
 
@@ -67,7 +66,7 @@ export class LineScanner {
     const { forms } = this
     for (let index = 0; index < forms.length; index++) {
       const form = forms[index]!
-      const next = scanLine(records, form, start)
+      const next = form.scan(records, start)
       if (next === NO_MATCH) continue
       if (index > 0) [forms[0], forms[index]] = [form, forms[0]!]
       return next
@@ -76,7 +75,6 @@ export class LineScanner {
   }
 
   private learn(form: LineForm | undefined): void {
-    if (form === undefined || this.forms.length === FORMS_MAX) return
-    if (!this.forms.some(({ leads }) => isDeepStrictEqual(leads, form.leads))) this.forms.push(form)
+    if (form !== undefined && this.forms.length < FORMS_MAX && !this.forms.includes(form)) this.forms.push(form)
   }
 }

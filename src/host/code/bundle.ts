@@ -1,13 +1,16 @@
 import { readFile } from 'node:fs/promises'
-import { isBuiltin } from 'node:module'
+import { createRequire, isBuiltin } from 'node:module'
 import { dirname, extname, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import * as esbuild from 'esbuild'
+import type * as Esbuild from 'esbuild'
 import { UsageError } from '../../model/errors.js'
 import { ENGINE_PACKAGE, placeholderFor } from './packages.js'
 
+// To import it, Node.js would first search all of its text for exports, which takes longer than loading it.
+const esbuild: typeof Esbuild = createRequire(import.meta.url)('esbuild')
+
 const TARGET = 'node20.19'
-const LOADERS: Record<string, esbuild.Loader> = {
+const LOADERS: Record<string, Esbuild.Loader> = {
   '.ts': 'ts',
   '.mts': 'ts',
   '.cts': 'ts',
@@ -51,7 +54,7 @@ export async function bundle(file: string, { inputs, contents }: BundleOptions =
     })
     return outputFiles[0]!.text
   } catch (error) {
-    const { errors } = error as Partial<esbuild.BuildFailure>
+    const { errors } = error as Partial<Esbuild.BuildFailure>
     throw errors ? new UsageError(`${file} cannot be loaded.\n${errors.slice(0, 5).map(describe).join('\n')}`) : error
   }
 }
@@ -71,13 +74,13 @@ export async function canonical(source: string): Promise<string> {
 /** Ends the bundler's helper process. */
 export const stopBundler: () => Promise<void> = esbuild.stop
 
-function describe({ text, location }: esbuild.Message): string {
+function describe({ text, location }: Esbuild.Message): string {
   if (location === null) return text
   const { file, line, column, lineText } = location
   return `${resolve('/', file)}:${line}:${column + 1}: ${text}\n    ${lineText.trim().slice(0, 160)}`
 }
 
-function leavePackages(build: esbuild.PluginBuild): void {
+function leavePackages(build: Esbuild.PluginBuild): void {
   build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
     if (kind === 'entry-point' || pluginData === build || isBuiltin(path)) return undefined
     if (path !== ENGINE_PACKAGE && !path.startsWith(`${ENGINE_PACKAGE}/`)) {
@@ -94,7 +97,7 @@ function leavePackages(build: esbuild.PluginBuild): void {
 }
 
 /** Once bundled, a file would no longer know where it lies. */
-function keepLocations(build: esbuild.PluginBuild): void {
+function keepLocations(build: Esbuild.PluginBuild): void {
   build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/ }, async ({ path }) => {
     const source = await readFile(path, 'utf8')
     if (!/import\.meta|__dirname|__filename/.test(source)) return undefined

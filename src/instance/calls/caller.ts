@@ -29,7 +29,7 @@ export class Caller {
   terminates = false
   /** Some call has given a promise. */
   async = false
-  retake: Retake | undefined
+  retake: Retake | undefined = undefined
   calls = 0
   private readonly reused: Call
   private readonly mark: CallMark

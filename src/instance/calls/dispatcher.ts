@@ -2,6 +2,7 @@ import type { ModuleSpec } from '../../model/catalog.js'
 import { slotOf } from '../../records/key.js'
 import type { Delivery, Place } from '../input/delivery.js'
 import type { Inbox } from '../input/inbox.js'
+import type { Key, RowKeys } from '../input/row-keys.js'
 import type { Handler } from '../logic/hooks.js'
 import type { Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
@@ -13,6 +14,10 @@ import { Pool } from './pool.js'
 
 export const SINGLE_SLOT = slotOf(null)
 const LOOKAHEAD = 32
+/** A step that has made so many calls is likely to meet most keys of its batch. */
+const QUICK_CALLS_MIN = 4096
+/** Fewer stay in the processor's cache. */
+const MANY_KEYS_MIN = 2048
 
 type Cells = (Cell | undefined)[]
 type Waiting = Promise<void> | undefined
@@ -24,6 +29,7 @@ export class Dispatcher {
   /** Records that wait for `processBatch`. */
   gathered: Place[] = []
   readonly pool: Pool | undefined
+  private foundAll = false
   private readonly mixed: boolean
   /** By input: up to this offset calls run one at a time, because one of them has killed a worker. */
   private readonly aloneUntil: number[]
@@ -47,6 +53,7 @@ export class Dispatcher {
   /** Takes rows until none is left or the step's bound is reached. Calls may still be in flight: see `drain`. */
   async deliver(delivery: Delivery): Promise<void> {
     const cells: Cells = new Array(delivery.keys?.found.length ?? 0).fill(undefined)
+    this.foundAll = false
     const shared = delivery.input.spec.policy === 'broadcast'
     const alone =
       shared || delivery.entry.offset + delivery.rows[delivery.at]! <= this.aloneUntil[delivery.input.index]!
@@ -85,7 +92,7 @@ export class Dispatcher {
   private runRows(delivery: Delivery, cells: Cells, shared: boolean): Waiting {
     const { bound } = this
     while (!delivery.done) {
-      if (delivery.keys !== undefined && delivery.at % LOOKAHEAD === 0) this.lookAhead(delivery, cells)
+      if (cells.length >= MANY_KEYS_MIN && delivery.at % LOOKAHEAD === 0) this.lookAhead(delivery, cells)
       const waiting = this.take(delivery, cells, shared, undefined)
       if (waiting !== undefined) return waiting
       if (bound.tick()) break
@@ -96,6 +103,7 @@ export class Dispatcher {
   /** Reads the coming rows' states in one tight loop, so that their cache misses overlap. */
   private lookAhead({ rows, at, keys }: Delivery, cells: Cells): void {
     const { codes, dictionary } = keys!
+    if (!this.foundAll && this.caller.calls >= QUICK_CALLS_MIN) this.findAll(keys!, cells)
     let seen = 0
     for (let index = at; index < at + LOOKAHEAD && index < rows.length; index++) {
       const code = codes[rows[index]!]!
@@ -103,6 +111,15 @@ export class Dispatcher {
       if (dictionary?.stringOf(code) !== undefined) seen++
     }
     this.lookedAhead = seen
+  }
+
+  /** Slot by slot, so that each one's table comes into the processor's cache once. */
+  private findAll(keys: RowKeys, cells: Cells): void {
+    this.foundAll = true
+    for (const code of keys.codesBySlot()) {
+      const { id, slot } = keys.found[code] as Key
+      cells[code] ??= this.table.knownCellOf(id, slot)
+    }
   }
 
   private admit(pool: Pool, delivery: Delivery, cells: Cells): Waiting {

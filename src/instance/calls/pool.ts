@@ -23,7 +23,7 @@ export class Pool {
   private readonly lines = new Map<Cell, Task[]>()
   private running = 0
   private callMs = Number.POSITIVE_INFINITY
-  private fault: { thrown: unknown } | undefined
+  private fault: { thrown: unknown } | undefined = undefined
   private wake: (() => void) | undefined
 
   constructor(

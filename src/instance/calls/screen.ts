@@ -15,7 +15,7 @@ export class Screen {
   needed: boolean
   private readonly gate: RateGate | undefined
   private readonly suspects: Map<string, Suspect>
-  private deferred: { call: string; retries: number; dueAt: number } | undefined
+  private deferred: { call: string; retries: number; dueAt: number } | undefined = undefined
 
   constructor(
     spec: ModuleSpec,

@@ -32,7 +32,7 @@ export class Inbox {
   private told = 0
   private untoldBytes = 0
   private usedBytes = 0
-  private current: Delivery | undefined
+  private current: Delivery | undefined = undefined
 
   constructor(
     definition: Runnable,

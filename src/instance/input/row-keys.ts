@@ -1,6 +1,6 @@
 import type { InputOptions } from '../../define/types.js'
 import { didYouMean, ValueError } from '../../model/errors.js'
-import type { Slot } from '../../model/slots.js'
+import { SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Batch } from '../../records/batch/reader.js'
 import type { StringColumn } from '../../records/batch/strings.js'
 import { deepCopy } from '../../records/copy.js'
@@ -10,8 +10,14 @@ import { KeyCodes, UNKNOWN } from './key-codes.js'
 type KeyOption = NonNullable<InputOptions['key']>
 type ValueReader = (row: number) => unknown
 
+export interface Key {
+  key: unknown
+  id: KeyId
+  slot: Slot
+}
+
 /** A key, or why a record has none. */
-export type FoundKey = { key: unknown; id: KeyId; slot: Slot } | { error: unknown }
+export type FoundKey = Key | { error: unknown }
 
 /** The keys of a batch. Rows with one key mostly share a code, so its slot and state are looked up once. */
 export class RowKeys {
@@ -29,6 +35,18 @@ export class RowKeys {
     if (dictionary) for (let code = 0; code < dictionary.size; code++) this.add(dictionary.stringOf(code))
     else if (typeof key === 'function') this.byFunction(key, batch, rows)
     else this.byPaths(typeof key === 'string' ? [key] : key, typeof key !== 'string', batch, rows)
+  }
+
+  /** The codes of all sound keys. */
+  codesBySlot(): Int32Array {
+    const starts = new Int32Array(SLOT_COUNT + 1)
+    for (const found of this.found) if ('slot' in found) starts[found.slot + 1]!++
+    for (let slot = 1; slot <= SLOT_COUNT; slot++) starts[slot]! += starts[slot - 1]!
+    const codes = new Int32Array(starts[SLOT_COUNT]!)
+    this.found.forEach((found, code) => {
+      if ('slot' in found) codes[starts[found.slot]!++] = code
+    })
+    return codes
   }
 
   private add(key: unknown): number {
@@ -87,7 +105,8 @@ export class RowKeys {
 }
 
 function arePrimitive(values: readonly unknown[]): boolean {
-  for (let index = 0; index < values.length; index++) if (typeof values[index] === 'object' && values[index] !== null) return false
+  for (let index = 0; index < values.length; index++)
+    if (typeof values[index] === 'object' && values[index] !== null) return false
   return true
 }
 

@@ -106,15 +106,29 @@ export class Outbox {
     else this.putTimed(output, record, this.eventClock)
   }
 
-  /** As `add`, for a source's one record. */
-  addScanned(output: Output, records: ScannedRecords, row: number): void {
+  /**
+   * As `add`, for a source's row and as many after it as are like it, each under its own number. Gives the first
+   * that it has not added. Only the first can be refused.
+   */
+  addScanned(output: Output, records: ScannedRecords, first: number, numbers: ArrayLike<number>): number {
+    const builder = this.builderFor(output)
+    const { origin, arrivedAt } = this.cause
     const clock = this.eventClock
-    if (clock === undefined) this.builderFor(output).addScanned(records, row)
-    else {
-      const time = timeOfRow(clock.read, records, row, this.cause.arrivedAt)
-      this.timedBuilderFor(output, time, clock).addScanned(records, row)
-      clock.note(time)
+    let end = Math.min(records.endOfLike(first), first + limits.batchRowsMax - builder.rows)
+    let row = first
+    try {
+      for (; row < end; row++) {
+        const time = clock === undefined ? Number.NaN : timeOfRow(clock.read, records, row, arrivedAt)
+        const late = clock !== undefined && time < clock.lateBefore
+        builder.runs.start(builder.rows + row - first, origin, numbers[row]!, time, late)
+        clock?.note(time)
+      }
+    } catch (error) {
+      if (row === first) throw error
+      end = row
     }
+    builder.addScanned(records, first, end)
+    return end
   }
 
   /** Throws what `add` would for the record's event time. */
@@ -197,7 +211,9 @@ export class Outbox {
   private putTimed(output: Output, record: unknown, clock: EventClock): void {
     if (!isPlainObject(record)) throw notARecord(record)
     const time = clock.read(record, this.cause.arrivedAt)
-    this.timedBuilderFor(output, time, clock).add(record)
+    const builder = this.builderFor(output)
+    builder.runs.start(builder.rows, this.cause.origin, this.cause.number, time, time < clock.lateBefore)
+    builder.add(record)
     clock.note(time)
   }
 
@@ -205,12 +221,6 @@ export class Outbox {
     if (output.call !== this.call) this.enter(output)
     if (output.builder.full) this.cut(output)
     return output.builder
-  }
-
-  private timedBuilderFor(output: Output, time: number, clock: EventClock): BatchBuilder {
-    const builder = this.builderFor(output)
-    builder.runs.start(builder.rows, this.cause.origin, this.cause.number, time, time < clock.lateBefore)
-    return builder
   }
 
   private enter(output: Output): void {

@@ -102,9 +102,13 @@ export class StateTable {
     return cell
   }
 
+  knownCellOf(id: KeyId, slot: Slot): Cell | undefined {
+    return this.slots[slot]!.get(id)
+  }
+
   /** A key's cell, which holds only for this step. A new one must be touched. */
   cellOf(key: unknown, id: KeyId, slot: Slot): Cell {
-    const known = this.slots[slot]!.get(id)
+    const known = this.knownCellOf(id, slot)
     if (known !== undefined) return known
     const ownId = typeof id === 'string' ? detached(id) : id
     return this.add(new Cell(key === id ? ownId : decodeValue(encodeValue(key, 'key')), ownId, slot))

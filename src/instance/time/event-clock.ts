@@ -14,7 +14,7 @@ export class EventClock {
   private heard = false
   private heardInEntry = false
   /** When the last input that gave it a record was stored. */
-  private fedAt: number | undefined
+  private fedAt: number | undefined = undefined
   private now: number
   private silentSince: number
   private movedAt: number

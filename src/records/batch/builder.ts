@@ -4,7 +4,7 @@ import { type AnyRecord, isPlainObject, setField } from '../record.js'
 import { RECORD_RULES, STATE_RULES, type ValueRules, writeValue } from '../value.js'
 import { fieldPart, notARecord, Refusal, recordTooLarge } from '../value-error.js'
 import { ColumnBuilder, columnTypeOf, MISMATCH } from './column-builder.js'
-import { BATCH_VERSION, type BatchStamp, NESTED, NULL, STRING } from './format.js'
+import { BATCH_VERSION, type BatchStamp, NESTED } from './format.js'
 import { grown, writeIndexes } from './numbers.js'
 import { RunsBuilder } from './runs.js'
 import type { Form, ScannedRecords } from './scanned.js'
@@ -40,8 +40,8 @@ export class BatchBuilder {
   bytes = 0
   private readonly shapes: Shape[] = []
   private readonly root: ShapeNode = { next: new Map(), shape: undefined }
-  private general: Shape | undefined
-  private last: Shape | undefined
+  private general: Shape | undefined = undefined
+  private last: Shape | undefined = undefined
   private shapeOfRow = new Int32Array(0)
 
   constructor(private readonly rules: ValueRules = RECORD_RULES) {}
@@ -56,51 +56,45 @@ export class BatchBuilder {
     let shape = this.last
     let bytes = shape === undefined ? MISMATCH : this.fill(shape, record)
     if (bytes === MISMATCH) [shape, bytes] = this.fillAnother(record)
-    this.count(shape!, bytes)
-  }
-
-  /** As `add`. The hot loop of NDJSON input. */
-  addScanned(records: ScannedRecords, row: number): void {
-    const form = records.forms[row]
-    if (form !== undefined && this.addToKnown(form, records, row)) return
-    this.add(records.at(row))
-    const shape = this.shapes[this.shapeOfRow[this.rows - 1]!]!
-    if (form !== undefined && shape !== this.general) shape.form = form
-  }
-
-  private addToKnown(form: Form, records: ScannedRecords, row: number): boolean {
-    const { last } = this
-    if (last?.form === form && this.addCells(last, records, row)) return true
-    for (const shape of this.shapes) if (shape.form === form && this.addCells(shape, records, row)) return true
-    return false
-  }
-
-  private addCells(shape: Shape, records: ScannedRecords, row: number): boolean {
-    const { columns, rows } = shape
-    const { types, numbers, ends } = records.cells
-    const first = records.firsts[row]!
-    for (let index = 0; index < columns.length; index++) if (types[first + index] !== columns[index]!.type) return false
-    let bytes = 0
-    for (let index = 0, cell = first; index < columns.length; index++, cell++) {
-      const column = columns[index]!
-      if (column.type === STRING) bytes += column.dictionary!.putBytes(rows, records, numbers[cell]! | 0, ends[cell]!)
-      else if (column.type !== NULL) bytes += column.putNumber(rows, numbers[cell]!)
-    }
-    this.last = shape
-    this.count(shape, bytes)
-    return true
-  }
-
-  private count(shape: Shape, bytes: number): void {
     if (bytes > this.rules.bytesMax) {
       // The strings stay in their dictionaries, so the batch must count them.
       this.bytes += bytes
       throw recordTooLarge()
     }
     if (this.rows === this.shapeOfRow.length) this.shapeOfRow = grown(this.shapeOfRow)
-    this.shapeOfRow[this.rows++] = shape.index
-    shape.rows++
+    this.shapeOfRow[this.rows++] = shape!.index
+    shape!.rows++
     this.bytes += bytes
+  }
+
+  /**
+   * Adds rows that are alike, column by column: see `endOfLike`. It is the hot loop of NDJSON input. Only a row that
+   * is held whole can be refused.
+   */
+  addScanned(records: ScannedRecords, first: number, end: number): void {
+    const form = records.forms[first]
+    const shape = form && this.shapeOfScanned(records, first, form)
+    if (shape === undefined) {
+      for (let row = first; row < end; row++) this.add(records.at(row))
+      return
+    }
+    const { columns } = shape
+    const count = end - first
+    for (let index = 0; index < columns.length; index++)
+      this.bytes += columns[index]!.putCells(shape.rows, count, records, records.firsts[first]! + index, columns.length)
+    while (this.rows + count > this.shapeOfRow.length) this.shapeOfRow = grown(this.shapeOfRow)
+    for (let added = 0; added < count; added++) this.shapeOfRow[this.rows++] = shape.index
+    shape.rows += count
+  }
+
+  private shapeOfScanned(records: ScannedRecords, row: number, form: Form): Shape | undefined {
+    const { types } = records.cells
+    const first = records.firsts[row]!
+    for (const shape of this.shapes)
+      if (shape.form === form && shape.columns.every(({ type }, index) => type === types[first + index])) return shape
+    const shape = this.shapeOf(records.at(row))
+    if (shape !== undefined) shape.form = form
+    return shape
   }
 
   private fill(shape: Shape, record: AnyRecord): number {

@@ -4,6 +4,7 @@ import { type ValueRules, writeValue } from '../value.js'
 import { Dictionary } from './dictionary.js'
 import { BOOLEAN, DATE, NESTED, NULL, NUMBER, STRING } from './format.js'
 import { grown, writeIndexes, writeNumbers } from './numbers.js'
+import type { ScannedRecords } from './scanned.js'
 import { writeStrings } from './strings.js'
 
 export const MISMATCH = -1
@@ -23,7 +24,7 @@ export class ColumnBuilder {
   private numbers = NO_NUMBERS
   /** Where each nested value ends. */
   private indexes = NO_INDEXES
-  readonly dictionary: Dictionary | undefined
+  private readonly dictionary: Dictionary | undefined
   private readonly nested: ByteWriter | undefined
 
   constructor(
@@ -46,11 +47,29 @@ export class ColumnBuilder {
     return this.putOther(row, value)
   }
 
+  /** As `put`, for `count` rows from `row` on, whose cells have its type and lie `stride` apart. */
+  putCells(row: number, count: number, records: ScannedRecords, firstCell: number, stride: number): number {
+    const { numbers: values, ends } = records.cells
+    const { dictionary } = this
+    const end = row + count
+    let bytes = 0
+    if (dictionary !== undefined) {
+      for (let at = row, cell = firstCell; at < end; at++, cell += stride)
+        bytes += dictionary.putBytes(at, records, values[cell]! | 0, ends[cell]!)
+    } else if (this.type !== NULL) {
+      while (end > this.numbers.length) this.numbers = grown(this.numbers)
+      const { numbers } = this
+      for (let at = row, cell = firstCell; at < end; at++, cell += stride) numbers[at] = values[cell]!
+      bytes = 8 * count
+    }
+    return bytes
+  }
+
   private putString(row: number, value: string): number {
     return value.length > this.rules.bytesMax ? value.length : this.dictionary!.put(row, value)
   }
 
-  putNumber(row: number, value: number): number {
+  private putNumber(row: number, value: number): number {
     if (row === this.numbers.length) this.numbers = grown(this.numbers)
     this.numbers[row] = value
     return 8

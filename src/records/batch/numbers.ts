@@ -8,7 +8,13 @@ export interface NumberRange {
 }
 
 const FLOATS = 8
-const WIDTHS = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array } as const
+const WIDTHS = { 2: Uint16Array, 4: Uint32Array } as const
+
+const WHOLE = 0
+const FRACTIONAL = 1
+const UNORDERED = 3
+const bounds = new Float64Array(2)
+let scratch = new Int32Array(0)
 
 function widthFor(span: number): 0 | 1 | 2 | 4 | 8 {
   return span === 0 ? 0 : span < 2 ** 8 ? 1 : span < 2 ** 16 ? 2 : span < 2 ** 32 ? 4 : FLOATS
@@ -16,31 +22,51 @@ function widthFor(span: number): 0 | 1 | 2 | 4 | 8 {
 
 /** Whole numbers go as their distance from the least, in as few bytes as that takes. Gives no range with a NaN. */
 export function writeNumbers(writer: ByteWriter, values: Float64Array): NumberRange | undefined {
-  let min = Number.POSITIVE_INFINITY
-  let max = Number.NEGATIVE_INFINITY
-  let whole = true
-  let ordered = true
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index]!
-    if (value < min) min = value
-    if (value > max) max = value
-    if (Math.floor(value) !== value || (value === 0 && 1 / value < 0)) {
-      whole = false
-      if (Number.isNaN(value)) ordered = false
-    }
-  }
-  const width = whole && Number.isSafeInteger(min) && Number.isSafeInteger(max) ? widthFor(max - min) : FLOATS
+  const kind = survey(values)
+  const [min, max] = [bounds[0]!, bounds[1]!]
+  const whole = kind === WHOLE && Number.isSafeInteger(min) && Number.isSafeInteger(max)
+  const width = whole ? widthFor(max - min) : FLOATS
   writer.byte(width)
   if (width === FLOATS) writer.raw(values)
   else {
     writer.float(min)
-    if (width > 0) {
-      const distances = new Uint32Array(values.length)
-      for (let index = 0; index < values.length; index++) distances[index] = values[index]! - min
-      writer.raw(width === 4 ? distances : new WIDTHS[width as 1 | 2](distances))
-    }
+    if (width > 0) writeNarrowed(writer, distancesOf(values, min), width)
   }
-  return ordered ? { min, max } : undefined
+  return kind === UNORDERED ? undefined : { min, max }
+}
+
+// Each loop is a function of its own: code that is compiled in mid-loop is thrown away at the first line after it.
+function survey(values: Float64Array): number {
+  let min = Number.POSITIVE_INFINITY
+  let max = Number.NEGATIVE_INFINITY
+  let kind = WHOLE
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index]!
+    if (value < min) min = value
+    if (value > max) max = value
+    if (Math.floor(value) !== value || Object.is(value, -0)) kind |= Number.isNaN(value) ? UNORDERED : FRACTIONAL
+  }
+  bounds[0] = min
+  bounds[1] = max
+  return kind
+}
+
+/** It holds until the next call. */
+function distancesOf(values: Float64Array, min: number): Int32Array {
+  if (scratch.length < values.length) scratch = new Int32Array(2 * values.length)
+  const distances = scratch.subarray(0, values.length)
+  for (let index = 0; index < values.length; index++) distances[index] = values[index]! - min
+  return distances
+}
+
+function writeNarrowed(writer: ByteWriter, values: Int32Array, width: number): void {
+  writer.reserve(values.length * width)
+  const { buffer, length } = writer
+  if (width === 4) writer.raw(values)
+  else if (width === 1) {
+    buffer.set(values, length)
+    writer.length += values.length
+  } else writer.raw(new Uint16Array(values))
 }
 
 /** The same stored form, for values known to lie from 0 to `max`. */
@@ -48,7 +74,7 @@ export function writeIndexes(writer: ByteWriter, values: Int32Array, max: number
   const width = widthFor(max)
   writer.byte(width)
   writer.float(0)
-  if (width > 0) writer.raw(width === 4 ? values : new WIDTHS[width as 1 | 2](values))
+  if (width > 0) writeNarrowed(writer, values, width)
 }
 
 export function readNumbers(reader: ByteReader, count: number): Numbers {
@@ -58,7 +84,7 @@ export function readNumbers(reader: ByteReader, count: number): Numbers {
   const small = min >= -(2 ** 31) && min + 2 ** (8 * width) <= 2 ** 31
   const values = small ? new Int32Array(count) : new Float64Array(count)
   if (width === 0) return min === 0 ? values : values.fill(min)
-  values.set(new WIDTHS[width](reader.aligned(count * width)))
+  values.set(width === 1 ? reader.raw(count) : new WIDTHS[width](reader.aligned(count * width)))
   if (min !== 0) for (let index = 0; index < count; index++) values[index]! += min
   return values
 }

@@ -44,7 +44,7 @@ export class Batch {
   private readonly shapeOfRow: Int32Array | undefined
   private readonly placeOfRow: Int32Array | undefined
   private readonly runBytes: Uint8Array
-  private decodedRuns: Runs | undefined
+  private decodedRuns: Runs | undefined = undefined
 
   static of(stream: string, entry: Entry): Batch {
     return new Batch(entry.bytes, `The batch at offset ${entry.offset} of the stream "${stream}"`)

@@ -13,7 +13,7 @@ export class RunsBuilder {
   private times = new Float64Array(0)
   private origins: Origin[] = []
   private readonly indexes = new Map<Origin, number>()
-  private lastOrigin: Origin | undefined
+  private lastOrigin: Origin | undefined = undefined
   private lastIndex = 0
 
   /** `time` is NaN for records that have none. */

@@ -45,8 +45,9 @@ export class ScannedRecords implements RecordList<AnyRecord> {
   /** By row: its first cell, or its place in `whole`. */
   firsts: number[] = []
   cellCount = 0
+  private lastIndex = 0
   private whole: AnyRecord[] = []
-  private text: string | undefined
+  private text: string | undefined = undefined
   private readonly readers = new Map<Form, RowReader>()
 
   constructor(
@@ -80,10 +81,31 @@ export class ScannedRecords implements RecordList<AnyRecord> {
     return (this.readers.get(form) ?? this.readerOf(form))(this.firsts[row]!)
   }
 
+  /** The first row from `first` on that differs from it in its fields or their types. Their cells lie in a row. */
+  endOfLike(first: number): number {
+    const { forms } = this
+    const { types } = this.cells
+    const form = forms[first]
+    if (form === undefined) return first + 1
+    let end = first + 1
+    while (end < forms.length && forms[end] === form) end++
+    const width = form.names.length
+    const start = this.firsts[first]!
+    const past = start + (end - first) * width
+    let cell = start + width
+    while (cell < past && types[cell] === types[cell - width]) cell++
+    return first + Math.floor((cell - start) / width)
+  }
+
   /** Undefined if the row lacks the field, or is held whole. */
   field(row: number, name: string): unknown {
-    const index = this.forms[row]?.names.indexOf(name) ?? -1
-    return index < 0 ? undefined : this.valueIn(this.firsts[row]! + index)
+    const names = this.forms[row]?.names
+    if (names === undefined) return undefined
+    if (names[this.lastIndex] !== name) {
+      if (!names.includes(name)) return undefined
+      this.lastIndex = names.indexOf(name)
+    }
+    return this.valueIn(this.firsts[row]! + this.lastIndex)
   }
 
   /** One with memory of its own. */

@@ -80,7 +80,7 @@ export class StringColumn {
   private readonly starts: Int32Array
   private readonly ascii: boolean
   private readonly bytes: Buffer
-  private joined: string | undefined
+  private joined: string | undefined = undefined
 
   constructor(reader: ByteReader, rows: number) {
     this.size = reader.count()
