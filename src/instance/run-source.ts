@@ -166,6 +166,7 @@ class SourceReader {
       outbox.begin(cause)
       outbox.addDead(record, error, facts)
     }
+    outbox.endBatchAt(outbox.outputs[0]!, limits.sourceBatchBytes)
     if (local) [this.local, this.hasPosition] = [local, true]
     if (progress) this.progress.fraction = { done: progress.done, total: progress.total }
     this.taking = false

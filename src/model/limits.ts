@@ -14,6 +14,8 @@ export const limits = {
 
   batchRowsMax: 1 << 20,
   batchBytesMax: 6 * MIB,
+  /** A source ends its batches here, so that their columns stay in the processor's cache. */
+  sourceBatchBytes: MIB,
   /** Records of further shapes go through the general codec. */
   batchShapesMax: 128,
   shapeFieldsMax: 512,

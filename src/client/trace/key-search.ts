@@ -3,6 +3,7 @@ import { inputsOf } from '../../define/input.js'
 import type { Runnable } from '../../define/registry.js'
 import { compileFilter } from '../../filter/compile.js'
 import { Delivery, type OpenInput } from '../../instance/input/delivery.js'
+import { NO_SLOT } from '../../instance/input/row-keys.js'
 import { loadDefinitions, streamIn } from '../../instance/load.js'
 import type { ModuleSpec } from '../../model/catalog.js'
 import type { Entry } from '../../model/log.js'
@@ -56,8 +57,9 @@ export class KeySearch {
     if (Batch.of(input.stream, entry).times?.some(inTime) === false) return []
     const { rows, keys, times } = new Delivery(input, entry, 0, new Float64Array(0))
     return [...rows].filter((row) => {
-      const found = keys?.found[keys.codes[row]!]
-      return inTime(times?.[row]) && (found === undefined || ('id' in found && sameKey(found.id, this.key)))
+      const code = keys?.codes[row] ?? 0
+      const isOfKey = keys === undefined || (keys.slots[code] !== NO_SLOT && sameKey(keys.ids[code]!, this.key))
+      return isOfKey && inTime(times?.[row])
     })
   }
 }

@@ -2,7 +2,7 @@ import type { ModuleSpec } from '../../model/catalog.js'
 import { slotOf } from '../../records/key.js'
 import type { Delivery, Place } from '../input/delivery.js'
 import type { Inbox } from '../input/inbox.js'
-import type { Key, RowKeys } from '../input/row-keys.js'
+import { NO_SLOT, type RowKeys } from '../input/row-keys.js'
 import type { Handler } from '../logic/hooks.js'
 import type { Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
@@ -52,7 +52,7 @@ export class Dispatcher {
 
   /** Takes rows until none is left or the step's bound is reached. Calls may still be in flight: see `drain`. */
   async deliver(delivery: Delivery): Promise<void> {
-    const cells: Cells = new Array(delivery.keys?.found.length ?? 0).fill(undefined)
+    const cells: Cells = new Array(delivery.keys?.slots.length ?? 0).fill(undefined)
     this.foundAll = false
     const shared = delivery.input.spec.policy === 'broadcast'
     const alone =
@@ -116,10 +116,8 @@ export class Dispatcher {
   /** Slot by slot, so that each one's table comes into the processor's cache once. */
   private findAll(keys: RowKeys, cells: Cells): void {
     this.foundAll = true
-    for (const code of keys.codesBySlot()) {
-      const { id, slot } = keys.found[code] as Key
-      cells[code] ??= this.table.knownCellOf(id, slot)
-    }
+    const { ids, slots } = keys
+    for (const code of keys.codesBySlot()) cells[code] ??= this.table.knownCellOf(ids[code]!, slots[code]!)
   }
 
   private admit(pool: Pool, delivery: Delivery, cells: Cells): Waiting {
@@ -142,7 +140,7 @@ export class Dispatcher {
     }
     while (!delivery.done && this.gathered.length < this.logic.batch!.size) {
       const row = rows[delivery.at]!
-      if (keys && 'error' in keys.found[keys.codes[row]!]!) return this.take(delivery, cells, false, pool)
+      if (keys?.slots[keys.codes[row]!] === NO_SLOT) return this.take(delivery, cells, false, pool)
       this.gathered.push({ delivery, row })
       delivery.at++
     }
@@ -176,7 +174,7 @@ export class Dispatcher {
     call.cell = this.cellOf(delivery, row, cells)
     if (keys === undefined || call.cell !== undefined)
       return this.start(call, this.logic.process, delivery.read(row), pool)
-    return this.start(call, rethrow, (keys.found[keys.codes[row]!] as { error: unknown }).error, pool)
+    return this.start(call, rethrow, keys.keys[keys.codes[row]!], pool)
   }
 
   private callFor(delivery: Delivery, row: number, shared: boolean, pool: Pool | undefined): Call {
@@ -210,8 +208,8 @@ export class Dispatcher {
     const code = keys.codes[row]!
     const known = cells[code]
     if (known !== undefined) return known
-    const found = keys.found[code]!
-    if ('id' in found) cells[code] = this.table.cellOf(found.key, found.id, found.slot)
+    const slot = keys.slots[code]!
+    if (slot !== NO_SLOT) cells[code] = this.table.cellOf(keys.keys[code], keys.ids[code]!, slot)
     return cells[code]
   }
 }

@@ -9,7 +9,7 @@ import type { Origin } from '../../records/batch/format.js'
 import { Batch } from '../../records/batch/reader.js'
 import type { AnyRecord } from '../../records/record.js'
 import type { Cause } from '../output/outbox.js'
-import { RowKeys } from './row-keys.js'
+import { NO_SLOT, RowKeys } from './row-keys.js'
 
 export interface OpenInput {
   spec: InputSpec
@@ -61,6 +61,7 @@ export class Delivery {
     const keyed = spec.policy === 'keyed' && !announcement
     const bySlot = typeof startRows === 'number' ? undefined : startRows
     let rows = rowsFrom(bySlot ? 0 : (startRows as number), batch.rows)
+    if (bySlot || filter) rows = rows.slice()
     if (bySlot && !keyed) rows = keep(rows, (row) => row >= bySlot[slotOfOffset(entry.offset + row)]!)
     const offered = rows.length
     if (filter && !announcement) rows = batch.matching(filter, rows)
@@ -72,7 +73,7 @@ export class Delivery {
     if (bySlot && keys) {
       const { codes } = keys
       // A record with no key is dealt by its place, so that one instance makes its dead letter.
-      const starts = Int32Array.from(keys.found, (found) => ('slot' in found ? bySlot[found.slot]! : -1))
+      const starts = keys.slots.map((slot) => (slot === NO_SLOT ? -1 : bySlot[slot]!))
       rows = keep(rows, (row) => {
         const start = starts[codes[row]!]!
         return row >= (start < 0 ? bySlot[slotOfOffset(entry.offset + row)]! : start)
@@ -148,10 +149,13 @@ function timesFrom(batch: Batch, { storedAt }: Entry, readTime: TimeReader | und
   })
 }
 
+/** 0, 1, 2 and so on. */
+let allRows = new Int32Array(0)
+
+/** In memory that all deliveries share. */
 function rowsFrom(first: number, end: number): Int32Array {
-  const rows = new Int32Array(Math.max(0, end - first))
-  for (let index = 0; index < rows.length; index++) rows[index] = first + index
-  return rows
+  if (allRows.length < end) allRows = new Int32Array(2 ** Math.ceil(Math.log2(end))).map((_, row) => row)
+  return allRows.subarray(first, end)
 }
 
 function keep(rows: Int32Array, wanted: (row: number) => boolean): Int32Array {

@@ -2,6 +2,7 @@ import type { Slot } from '../../model/slots.js'
 import { shownKey } from '../../records/key.js'
 import type { Reading } from '../protocol.js'
 import type { Delivery } from './delivery.js'
+import { NO_SLOT } from './row-keys.js'
 
 /** Of each stretch of rows. Counting every row's key would cost the hot path more than it tells. */
 const SAMPLES_MAX = 128
@@ -36,10 +37,11 @@ export class Gauge {
     for (let sample = 0; sample < samples; sample++) {
       // Not at even strides, which keys that come in turns would fall in with.
       const place = records === samples ? sample : Math.floor(((sample * 0.618034) % 1) * records)
-      const found = keys!.found[keys!.codes[rows[first + place]!]!]!
-      if ('error' in found) continue
-      this.slots.set(found.slot, (this.slots.get(found.slot) ?? 0) + records / samples)
-      this.keys.set(found.id, { key: found.key, records: (this.keys.get(found.id)?.records ?? 0) + records / samples })
+      const code = keys!.codes[rows[first + place]!]!
+      const [slot, id] = [keys!.slots[code]!, keys!.ids[code]]
+      if (slot === NO_SLOT) continue
+      this.slots.set(slot, (this.slots.get(slot) ?? 0) + records / samples)
+      this.keys.set(id, { key: keys!.keys[code], records: (this.keys.get(id)?.records ?? 0) + records / samples })
     }
   }
 

@@ -1,6 +1,7 @@
 import type { InputOptions } from '../../define/types.js'
 import { didYouMean, ValueError } from '../../model/errors.js'
 import { SLOT_COUNT, type Slot } from '../../model/slots.js'
+import type { Codes } from '../../records/batch/numbers.js'
 import type { Batch } from '../../records/batch/reader.js'
 import type { StringColumn } from '../../records/batch/strings.js'
 import { deepCopy } from '../../records/copy.js'
@@ -10,28 +11,24 @@ import { KeyCodes, UNKNOWN } from './key-codes.js'
 type KeyOption = NonNullable<InputOptions['key']>
 type ValueReader = (row: number) => unknown
 
-export interface Key {
-  key: unknown
-  id: KeyId
-  slot: Slot
-}
-
-/** A key, or why a record has none. */
-export type FoundKey = Key | { error: unknown }
+/** In place of a slot, where a record has no key. */
+export const NO_SLOT = -1
 
 /** The keys of a batch. Rows with one key mostly share a code, so its slot and state are looked up once. */
 export class RowKeys {
   /** By row. Set for the rows that were asked for. */
-  readonly codes: Int32Array
+  readonly codes: Codes
   /** The key's own column, if its codes are these. */
   readonly dictionary: StringColumn | undefined
-  /** By code. */
-  readonly found: FoundKey[] = []
+  /** By code: the key, or with `NO_SLOT` why there is none. An object for each would outlive many collections. */
+  readonly keys: unknown[] = []
+  readonly ids: KeyId[] = []
+  readonly slots: Slot[] = []
 
   constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
     const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
     this.dictionary = dictionary
-    this.codes = dictionary?.codes ?? new Int32Array(batch.rows)
+    this.codes = dictionary?.codes ?? (batch.rows <= 2 ** 16 ? new Uint16Array(batch.rows) : new Int32Array(batch.rows))
     if (dictionary) for (let code = 0; code < dictionary.size; code++) this.add(dictionary.stringOf(code))
     else if (typeof key === 'function') this.byFunction(key, batch, rows)
     else this.byPaths(typeof key === 'string' ? [key] : key, typeof key !== 'string', batch, rows)
@@ -39,23 +36,28 @@ export class RowKeys {
 
   /** The codes of all sound keys. */
   codesBySlot(): Int32Array {
+    const { slots } = this
     const starts = new Int32Array(SLOT_COUNT + 1)
-    for (const found of this.found) if ('slot' in found) starts[found.slot + 1]!++
+    for (const slot of slots) if (slot !== NO_SLOT) starts[slot + 1]!++
     for (let slot = 1; slot <= SLOT_COUNT; slot++) starts[slot]! += starts[slot - 1]!
     const codes = new Int32Array(starts[SLOT_COUNT]!)
-    this.found.forEach((found, code) => {
-      if ('slot' in found) codes[starts[found.slot]!++] = code
-    })
+    for (let code = 0; code < slots.length; code++) if (slots[code] !== NO_SLOT) codes[starts[slots[code]!]!++] = code
     return codes
   }
 
   private add(key: unknown): number {
     try {
       const id = idOf(key)
-      return this.found.push({ key, id, slot: slotOf(id) }) - 1
+      return this.push(key, id, slotOf(id))
     } catch (error) {
-      return this.found.push({ error }) - 1
+      return this.push(error, null, NO_SLOT)
     }
+  }
+
+  private push(key: unknown, id: KeyId, slot: Slot): number {
+    this.keys.push(key)
+    this.ids.push(id)
+    return this.slots.push(slot) - 1
   }
 
   private byFunction(keyOf: Extract<KeyOption, CallableFunction>, batch: Batch, rows: Int32Array): void {
@@ -78,7 +80,7 @@ export class RowKeys {
           this.codes[row] = code === UNKNOWN ? known.remember(this.add(deepCopy(key))) : code
         }
       } catch (error) {
-        this.codes[row] = this.found.push({ error }) - 1
+        this.codes[row] = this.push(error, null, NO_SLOT)
       }
     }
   }
@@ -96,7 +98,7 @@ export class RowKeys {
         code =
           missing < 0
             ? this.add(asArray ? [...parts] : parts[0])
-            : this.found.push({ error: noKey(paths[missing]!, Object.keys(batch.records()(row))) }) - 1
+            : this.push(noKey(paths[missing]!, Object.keys(batch.records()(row))), null, NO_SLOT)
         known.remember(code)
       }
       this.codes[row] = code

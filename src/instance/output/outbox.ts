@@ -19,6 +19,8 @@ export class Output {
   call = -1
   builderBefore: BatchBuilder
   rowsBefore = 0
+  /** In this step's batches that `endBatchAt` has ended. */
+  endedRows = 0
   /** A slow schema is one that has answered with a promise. */
   schemaPace: 'unknown' | 'quick' | 'slow' = 'unknown'
 
@@ -80,8 +82,8 @@ export class Outbox {
 
   get full(): boolean {
     let bytes = this.sealedBytes
-    for (const { builder, rowsMax } of this.all) {
-      if (builder.rows >= rowsMax) return true
+    for (const { builder, endedRows, rowsMax } of this.all) {
+      if (endedRows + builder.rows >= rowsMax) return true
       bytes += builder.bytes
     }
     return bytes >= limits.stepBytesMax
@@ -177,6 +179,16 @@ export class Outbox {
     }
   }
 
+  /** Between calls: ends the output's batch if it has so many bytes. */
+  endBatchAt(output: Output, bytes: number): void {
+    if (output.builder.bytes < bytes || output.builder.rows === 0) return
+    output.endedRows += output.builder.rows
+    this.append(output.stream, 'records', output.builder)
+    output.builder = output.builder.next()
+    output.builderBefore = output.builder
+    this.call++
+  }
+
   /** Ends the step. */
   take(): Append[] {
     for (const output of this.all) {
@@ -196,6 +208,7 @@ export class Outbox {
     for (const output of this.all) {
       output.builder = output.builder.next()
       output.builderBefore = output.builder
+      output.endedRows = 0
     }
     this.call++
     this.appends = []

@@ -12,13 +12,6 @@ import { Timers } from '../time/timers.js'
 import { Cell } from './cell.js'
 import { Changes } from './changes.js'
 
-interface Image {
-  cell: Cell
-  state: object | undefined
-  eventTimer: number | undefined
-  wallTimer: number | undefined
-}
-
 /** An instance's state. It keeps an image of each key that the step touches, so that the step can be taken back. */
 export class StateTable {
   /** Holds `broadcastState`, which belongs to no slot. */
@@ -35,7 +28,11 @@ export class StateTable {
   private readonly spec: ModuleSpec
   /** Loaded slots with timers that are not yet queued. */
   private readonly timed = new Set<Slot>()
-  private images: Image[] = []
+  /** The cells that this step has touched, and their images. Lists cost less than an object for each. */
+  private touched: Cell[] = []
+  private states: (object | undefined)[] = []
+  /** Two for each: the event timer and the wall timer. */
+  private times: (number | undefined)[] = []
 
   constructor(
     assignment: Pick<Assignment, 'spec' | 'state' | 'local'> & { progress: Pick<Progress, 'groups'> },
@@ -130,11 +127,13 @@ export class StateTable {
   /** Call before a cell first changes in a step. Returns the copy of its state. */
   touch(cell: Cell): object | undefined {
     const { state, eventTimer, wallTimer } = cell
-    const image = { cell, state: state && deepCopy(state), eventTimer, wallTimer }
+    const copy = state && deepCopy(state)
     cell.step = this.step
     cell.size = state === undefined || isPlainObject(state) ? 'flat' : 'tree'
-    this.images.push(image)
-    return image.state
+    this.touched.push(cell)
+    this.states.push(copy)
+    this.times.push(eventTimer, wallTimer)
+    return copy
   }
 
   /** For a change that no failing call takes back. */
@@ -147,26 +146,28 @@ export class StateTable {
   take(): Pick<Step, 'delta' | 'snapshots' | 'local'> {
     const { broadcast } = this
     const local = broadcast.step === this.step ? encodeValue(broadcast.state, 'broadcastState') : undefined
-    const changes = this.changes.take(this.images.map(({ cell }) => cell).filter((cell) => cell !== broadcast))
+    const changes = this.changes.take(local ? this.touched.filter((cell) => cell !== broadcast) : this.touched)
     this.forgetImages()
     return { ...changes, local }
   }
 
   rewind(): void {
-    for (const { cell, state, eventTimer, wallTimer } of this.images) {
-      cell.state = state
-      this.timers.event.set(cell, eventTimer)
-      this.timers.wall.set(cell, wallTimer)
+    for (const [index, cell] of this.touched.entries()) {
+      cell.state = this.states[index]
+      this.timers.event.set(cell, this.times[2 * index])
+      this.timers.wall.set(cell, this.times[2 * index + 1])
     }
     this.forgetImages()
   }
 
   private forgetImages(): void {
-    for (const { cell } of this.images) {
+    for (const cell of this.touched) {
       cell.stored = !isEmpty(cell)
       if (!cell.stored && cell !== this.broadcast) this.drop(cell)
     }
-    this.images = []
+    this.touched = []
+    this.states = []
+    this.times = []
     this.step++
   }
 

@@ -42,7 +42,7 @@ export class BatchBuilder {
   private readonly root: ShapeNode = { next: new Map(), shape: undefined }
   private general: Shape | undefined = undefined
   private last: Shape | undefined = undefined
-  private shapeOfRow = new Int32Array(0)
+  private shapeOfRow = new Uint8Array(0)
 
   constructor(private readonly rules: ValueRules = RECORD_RULES) {}
 

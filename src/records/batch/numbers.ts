@@ -2,6 +2,8 @@ import type { ByteReader, ByteWriter } from '../bytes.js'
 
 export type Numbers = Int32Array | Float64Array
 
+export type Codes = Uint16Array | Int32Array
+
 export interface NumberRange {
   min: number
   max: number
@@ -53,24 +55,28 @@ function survey(values: Float64Array): number {
 
 /** It holds until the next call. */
 function distancesOf(values: Float64Array, min: number): Int32Array {
-  if (scratch.length < values.length) scratch = new Int32Array(2 * values.length)
+  if (scratch.length < values.length) scratch = new Int32Array(Math.ceil(1.25 * values.length))
   const distances = scratch.subarray(0, values.length)
   for (let index = 0; index < values.length; index++) distances[index] = values[index]! - min
   return distances
 }
 
-function writeNarrowed(writer: ByteWriter, values: Int32Array, width: number): void {
-  writer.reserve(values.length * width)
-  const { buffer, length } = writer
-  if (width === 4) writer.raw(values)
-  else if (width === 1) {
-    buffer.set(values, length)
-    writer.length += values.length
-  } else writer.raw(new Uint16Array(values))
+function writeNarrowed(writer: ByteWriter, values: Int32Array | Uint8Array, width: number): void {
+  if (width === values.BYTES_PER_ELEMENT) writer.raw(values)
+  else {
+    // A typed array must start at a multiple of its width, so the values may have to move back by a byte.
+    const bytes = values.length * width
+    writer.reserve(bytes + 1)
+    const { buffer, length } = writer
+    const start = length + (length % width)
+    ;new (width === 1 ? Uint8Array : Uint16Array)(buffer.buffer as ArrayBuffer, start, values.length).set(values)
+    if (start > length) buffer.copyWithin(length, start, start + bytes)
+    writer.length += bytes
+  }
 }
 
 /** The same stored form, for values known to lie from 0 to `max`. */
-export function writeIndexes(writer: ByteWriter, values: Int32Array, max: number): void {
+export function writeIndexes(writer: ByteWriter, values: Int32Array | Uint8Array, max: number): void {
   const width = widthFor(max)
   writer.byte(width)
   writer.float(0)
@@ -94,7 +100,16 @@ export function readIndexes(reader: ByteReader, count: number): Int32Array {
   return values instanceof Int32Array ? values : new Int32Array(values)
 }
 
-export function grown<T extends Numbers>(values: T): T {
+/** For what `writeIndexes` wrote. They stay narrow, since a batch may have a million. */
+export function readCodes(reader: ByteReader, count: number): Codes {
+  const width = reader.byte()
+  reader.float()
+  if (width === 0) return new Uint16Array(count)
+  if (width === 1) return new Uint16Array(reader.raw(count))
+  return new (width === 2 ? Uint16Array : Int32Array)(reader.aligned(count * width))
+}
+
+export function grown<T extends Numbers | Uint8Array>(values: T): T {
   const larger = new (values.constructor as new (length: number) => T)(Math.max(16, values.length * 4))
   larger.set(values)
   return larger

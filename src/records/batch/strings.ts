@@ -1,6 +1,6 @@
 import type { ByteReader, ByteWriter, DirectBuffer } from '../bytes.js'
 import { type Dictionary, UTF16_MARK } from './dictionary.js'
-import { readIndexes, writeIndexes } from './numbers.js'
+import { type Codes, readCodes, readIndexes, writeIndexes } from './numbers.js'
 
 export const CODED = 1
 export const ASCII = 2
@@ -74,7 +74,7 @@ export function decodeString(bytes: Buffer, start: number, end: number): string 
 /** Decodes each string when it is first asked for. */
 export class StringColumn {
   /** Each row's index among the distinct strings; undefined where every row has its own. */
-  readonly codes: Int32Array | undefined
+  readonly codes: Codes | undefined
   readonly size: number
   private readonly known: (string | undefined)[]
   private readonly starts: Int32Array
@@ -85,7 +85,7 @@ export class StringColumn {
   constructor(reader: ByteReader, rows: number) {
     this.size = reader.count()
     const flags = reader.byte()
-    this.codes = flags & CODED ? readIndexes(reader, rows) : undefined
+    this.codes = flags & CODED ? readCodes(reader, rows) : undefined
     this.known = new Array(this.codes ? this.size : 0).fill(undefined)
     this.ascii = (flags & ASCII) !== 0
     const sizes = readIndexes(reader, this.size)
