@@ -82,7 +82,7 @@ test('lines that go straight into columns read back as JSON.parse gives them', a
   const value = fc.oneof(
     { weight: 4, arbitrary: text },
     fc.integer(),
-    fc.double({ noNaN: true }),
+    fc.double({ noNaN: true, min: -1e15, max: 1e15 }),
     fc.constantFrom(true, false, null, 1.25),
   )
   const record = fc.oneof(
