@@ -206,6 +206,28 @@ test('a record whose add throws is in none of its windows, and a result that thr
   ])
 })
 
+test.for([
+  { window: { size: 200, every: 100 }, adds: 1, sums: [13, 13] },
+  { window: { size: 150, every: 100 }, adds: 2, sums: [13, 13] },
+  { window: { gap: 100 }, adds: 1, sums: [13] },
+])(
+  "a sum in $window is kept when a record's last add throws, or gives what cannot be stored",
+  async ({ window, adds, sums }, { lab }) => {
+    await lab.host(`${timed()} let calls = 0
+    export const sums = defineWindow({
+      name: 'sums', input: 'in', output: 'out', window: ${JSON.stringify(window)}, initial: () => 0, merge: (a, b) => a + b,
+      add(sum, { n }) {
+        if (n === 3 && ++calls % ${adds} === 0) throw new Error('add')
+        return n === 5 ? Symbol() : sum + n
+      },
+      result: (sum, { emit }) => emit({ sum }),
+    })`)
+    for (const times of [[1], [2, 3], [4, 5], [6, 5000]]) await lab.feed('in', at(...times))
+    expect(await lab.column('out', 'sum')).toEqual(sums)
+    expect(await lab.read('sums.dead')).toMatchObject([{ record: { n: 3 } }, { record: { n: 5 } }])
+  },
+)
+
 test("a count window whose result throws loses that window only, not its key's later ones", async ({ lab }) => {
   await lab.run(
     `export const pairs = defineWindow({

@@ -129,7 +129,8 @@ export class Caller {
     guard.start(this.retake !== undefined || call.hook === 'onEnd' ? this.valuesMaxWithCare(call, usual) : usual)
     if (call.shared && broadcast.state !== undefined) guard.save(broadcast)
     if (cell !== undefined) {
-      guard.save(cell)
+      if (this.logic.savesItself) this.surroundings.table.open(cell)
+      else guard.save(cell)
       if (cell.state === undefined && this.logic.firstState !== undefined) cell.hold(this.logic.firstState())
     }
     call.phase = 'open'

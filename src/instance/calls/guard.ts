@@ -29,7 +29,7 @@ export class Guard {
     return cell
   }
 
-  /** For a cell that was saved. */
+  /** For a cell that the step has touched. */
   setTimer(cell: Cell, clock: TimerClock, time: number | undefined): void {
     const timers = this.table.timers[clock]
     if (timers.get(cell) === time) return

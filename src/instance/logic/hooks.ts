@@ -7,6 +7,8 @@ export type Handler = (subject: never, context: CallContext) => unknown
 export interface Hooks {
   /** Takes a record; with `batch`, an array of them. */
   process: Handler
+  /** The hooks save what a failing call could leave changed, so the key's state is not saved for them. */
+  savesItself?: boolean
   firstState?: () => object
   onAnnounce?: Handler
   onTimer?: Handler

@@ -33,6 +33,7 @@ export function logicOf(definition: Processor): Logic {
   const { batch = {}, processBatch, concurrency = 1, retries = 0, onError, pauseAfter = 100 } = options
   return {
     // Every field is named here, so that all logics share one shape.
+    savesItself: false,
     firstState: undefined,
     onAnnounce: undefined,
     onTimer: undefined,

@@ -16,11 +16,12 @@ export function paneHooks(definition: WindowDefinition, size: number, every: num
   const span = size / every
 
   return {
+    savesItself: true,
     process(record: AnyRecord, context) {
       const call = CallContext.callOf(context)
       if (!isOnTime(call)) return
       const index = Math.floor(call.time / every)
-      addToPart(definition, record, context, index, (index + 1) * every)
+      addToPart(definition, record, context, index, (index + 1) * every, true)
     },
 
     onTimer(end: number, context) {

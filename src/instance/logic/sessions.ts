@@ -4,7 +4,7 @@ import { CallContext } from '../calls/context.js'
 import type { Hooks } from './hooks.js'
 import { closeUntil, isOnTime } from './lateness.js'
 import { firstPast } from './search.js'
-import { type Open, result, returned } from './totals.js'
+import { addedLast, type Open, result, returned } from './totals.js'
 
 /** A key's state is its open sessions, in order. */
 export function sessionHooks(definition: WindowDefinition, gap: number): Hooks {
@@ -23,19 +23,23 @@ export function sessionHooks(definition: WindowDefinition, gap: number): Hooks {
   }
 
   return {
+    savesItself: true,
     process(record: AnyRecord, context) {
       const call = CallContext.callOf(context)
       if (!isOnTime(call)) return
       const { time, guard } = call
       const cell = call.cell!
-      if (cell.state === undefined) cell.hold([])
-      const sessions = cell.state as Open[]
-      const last = sessions.at(-1)
+      const last = (cell.state as Open[] | undefined)?.at(-1)
       if (last !== undefined && time >= last.start && time < last.end) {
-        last.total = returned(definition.add(last.total, record, context), 'add')
-        last.end = Math.max(last.end, time + gap)
-      } else place(sessions, time, record, context)
-      guard.setTimer(cell, 'event', sessions[0]!.end)
+        last.total = addedLast(definition, cell, last.total, record, context)
+        if (time + gap <= last.end) return
+        last.end = time + gap
+      } else {
+        guard.save(cell)
+        if (cell.state === undefined) cell.hold([])
+        place(cell.state as Open[], time, record, context)
+      }
+      guard.setTimer(cell, 'event', (cell.state as Open[])[0]!.end)
     },
     onTimer: (_, context) => result(definition, context, (context.state as Open[])[0]!),
     afterTimer(table, cell, end, ended) {

@@ -3,7 +3,9 @@ import type { Args, Log } from '../../define/types.js'
 import type { WindowContext, WindowDefinition } from '../../define/window.js'
 import { ValueError } from '../../model/errors.js'
 import { deepCopy } from '../../records/copy.js'
+import type { AnyRecord } from '../../records/record.js'
 import { CallContext } from '../calls/context.js'
+import type { Cell } from '../state/cell.js'
 
 /** One window of one key. */
 export interface Open {
@@ -15,6 +17,24 @@ export interface Open {
 export function returned(total: unknown, hook: string): unknown {
   if (total !== undefined) return total
   throw new ValueError(`"${hook}" gave undefined. It must return the total.`)
+}
+
+/**
+ * Runs `add` on a total that `cell` holds, as the last thing in its call that may fail.
+ * It cannot change a number in place, nor can storing one fail, so counts and sums are not saved.
+ */
+export function addedLast(
+  definition: WindowDefinition,
+  cell: Cell,
+  total: unknown,
+  record: AnyRecord,
+  context: CallContext,
+): unknown {
+  const { guard } = CallContext.callOf(context)
+  if (typeof total !== 'number') guard.save(cell)
+  const next = returned(definition.add(total, record, context), 'add')
+  if (typeof total === 'number' && typeof next !== 'number') guard.save(cell)
+  return next
 }
 
 class ResultContext implements WindowContext {
