@@ -45,7 +45,8 @@ export async function compareGrowth(count: number, rounds: number): Promise<Find
     )
     console.error(`Round ${round}: ${shown.join('; ')}`)
   }
-  const of = (side: keyof typeof runs, figure: 'seconds' | 'peakRssMib' | 'storeMib'): number[] => runs[side].map((run) => run[figure])
+  const of = (side: keyof typeof runs, figure: 'seconds' | 'peakRssMib' | 'storeMib'): number[] =>
+    runs[side].map((run) => run[figure])
   const tweets = (times: number): string => `${(times * count).toLocaleString('en')} tweets`
   const labels = {
     small: tweets(1),
