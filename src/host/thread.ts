@@ -3,8 +3,8 @@ import { Worker } from 'node:worker_threads'
 import type { FromInstance, ToInstance } from '../instance/protocol.js'
 import { WatershedError } from '../model/errors.js'
 
-// Half the default. Records die young, and a smaller nursery stays in the processor's cache: bench/wordcount.ts.
-const YOUNG_MB = 24
+// A quarter of the default. Records die young, and a smaller nursery stays in the processor's cache: bench/wordcount.ts.
+const YOUNG_MB = 12
 /** How long the thread of a replica that has finished waits for another of its run. */
 const PARKED_MS = 2000
 

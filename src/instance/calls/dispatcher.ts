@@ -6,6 +6,7 @@ import { NO_SLOT, type RowKeys } from '../input/row-keys.js'
 import type { Handler } from '../logic/hooks.js'
 import type { Logic } from '../logic/logic.js'
 import type { Cell } from '../state/cell.js'
+import { PREFETCH_ROWS, prefetch } from '../state/prefetch.js'
 import type { StateTable } from '../state/table.js'
 import type { StepBound } from '../step-bound.js'
 import type { Call } from './call.js'
@@ -13,7 +14,6 @@ import { type Caller, rethrow } from './caller.js'
 import { Pool } from './pool.js'
 
 export const SINGLE_SLOT = slotOf(null)
-const LOOKAHEAD = 32
 /** A step that has made so many calls is likely to meet most keys of its batch. */
 const QUICK_CALLS_MIN = 4096
 /** Fewer stay in the processor's cache. */
@@ -92,7 +92,7 @@ export class Dispatcher {
   private runRows(delivery: Delivery, cells: Cells, shared: boolean): Waiting {
     const { bound } = this
     while (!delivery.done) {
-      if (cells.length >= MANY_KEYS_MIN && delivery.at % LOOKAHEAD === 0) this.lookAhead(delivery, cells)
+      if (cells.length >= MANY_KEYS_MIN && delivery.at % PREFETCH_ROWS === 0) this.lookAhead(delivery, cells)
       const waiting = this.take(delivery, cells, shared, undefined)
       if (waiting !== undefined) return waiting
       if (bound.tick()) break
@@ -100,17 +100,9 @@ export class Dispatcher {
     return undefined
   }
 
-  /** Reads the coming rows' states in one tight loop, so that their cache misses overlap. */
   private lookAhead({ rows, at, keys }: Delivery, cells: Cells): void {
-    const { codes, dictionary } = keys!
     if (!this.foundAll && this.caller.calls >= QUICK_CALLS_MIN) this.findAll(keys!, cells)
-    let seen = 0
-    for (let index = at; index < at + LOOKAHEAD && index < rows.length; index++) {
-      const code = codes[rows[index]!]!
-      if (typeof cells[code]?.state === 'object') seen++
-      if (dictionary?.stringOf(code) !== undefined) seen++
-    }
-    this.lookedAhead = seen
+    this.lookedAhead = prefetch(cells, keys!.codes, rows, at)
   }
 
   /** Slot by slot, so that each one's table comes into the processor's cache once. */

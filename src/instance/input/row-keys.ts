@@ -3,7 +3,6 @@ import { didYouMean, ValueError } from '../../model/errors.js'
 import { SLOT_COUNT, type Slot } from '../../model/slots.js'
 import type { Codes } from '../../records/batch/numbers.js'
 import type { Batch } from '../../records/batch/reader.js'
-import type { StringColumn } from '../../records/batch/strings.js'
 import { deepCopy } from '../../records/copy.js'
 import { idOf, type KeyId, slotOf } from '../../records/key.js'
 import { KeyCodes, UNKNOWN } from './key-codes.js'
@@ -18,8 +17,6 @@ export const NO_SLOT = -1
 export class RowKeys {
   /** By row. Set for the rows that were asked for. */
   readonly codes: Codes
-  /** The key's own column, if its codes are these. */
-  readonly dictionary: StringColumn | undefined
   /** By code: the key, or with `NO_SLOT` why there is none. An object for each would outlive many collections. */
   readonly keys: unknown[] = []
   readonly ids: KeyId[] = []
@@ -27,7 +24,6 @@ export class RowKeys {
 
   constructor(batch: Batch, key: KeyOption, rows: Int32Array) {
     const dictionary = typeof key === 'string' ? batch.dictionary(key) : undefined
-    this.dictionary = dictionary
     this.codes = dictionary?.codes ?? (batch.rows <= 2 ** 16 ? new Uint16Array(batch.rows) : new Int32Array(batch.rows))
     if (dictionary) for (let code = 0; code < dictionary.size; code++) this.add(dictionary.stringOf(code))
     else if (typeof key === 'function') this.byFunction(key, batch, rows)

@@ -14,13 +14,17 @@ const SHORT = 20
 const SHARED_BYTES_MAX = 1024
 const TRIAL_ROWS = 2048
 /** Packed strings are looked up so many at a time, so that their cache misses overlap. */
-const WAITING_MAX = 32
+const WAITING_MAX = 128
 // Differs in each thread, so that no input can be made to collide. Never stored.
 const SEED = (Math.random() * 2 ** 32) | 0
 
 function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1)
   return product ^ (product >>> 15)
+}
+
+function hashOf(first: number, second: number, third: number): number {
+  return mix(mix(mix(SEED, first), second), third) >>> 2
 }
 
 /** Up to four units from `start`, each plus one so that 0 means none; -1 if one is not ASCII. */
@@ -65,13 +69,17 @@ export class Dictionary {
   private places = 0
   /** Four words each: a packed string and its row. */
   private readonly waiting = new Int32Array(4 * WAITING_MAX)
+  private readonly hashes = new Int32Array(WAITING_MAX)
   private waitingWords = 0
   private asked = 0
   private sharing = true
+  /** The last batch had hardly a repeat. */
+  private wasUnique = false
   private view: DataView | undefined = undefined
   private viewed: Buffer | undefined = undefined
 
   clear(): void {
+    this.wasUnique = !this.sharing
     this.text.length = this.size = this.places = this.asked = this.waitingWords = 0
     this.ascii = this.sharing = true
     this.table.fill(0)
@@ -110,7 +118,14 @@ export class Dictionary {
 
   private open(row: number): void {
     if (row === this.codes.length) this.codes = grown(this.codes)
-    if (++this.asked === TRIAL_ROWS && this.size > TRIAL_ROWS * 0.94) this.sharing = false
+    const trialRows = this.wasUnique ? TRIAL_ROWS / 8 : TRIAL_ROWS
+    if (++this.asked === trialRows) this.judge()
+  }
+
+  private judge(): void {
+    this.flush()
+    // A shorter trial meets fewer repeats in proportion.
+    this.sharing = this.asked - this.size >= (this.asked * this.asked * 0.06) / TRIAL_ROWS
   }
 
   /** The row may be waiting still, from a record that was taken back. */
@@ -130,6 +145,7 @@ export class Dictionary {
     waiting[at + 1] = second
     waiting[at + 2] = third
     waiting[at + 3] = row
+    this.hashes[at >> 2] = hashOf(first, second, third)
     this.waitingWords += 4
     return this.waitingWords === waiting.length ? 2 + this.flush() : 2
   }
@@ -138,15 +154,16 @@ export class Dictionary {
   flush(): number {
     const { waiting, waitingWords, text } = this
     const before = text.length + 2 * this.size
+    const { hashes, table } = this
+    const mask = table.length - 4
     let seen = 0
-    for (let at = 0; at < waitingWords; at += 4)
-      seen |= this.table[this.home(waiting[at]!, waiting[at + 1]!, waiting[at + 2]!)]!
+    for (let index = 0; index < waitingWords >> 2; index++) seen |= table[hashes[index]! & mask]!
     this.lookedAhead = seen & 1
     for (let at = 0; at < waitingWords; at += 4) {
       const first = waiting[at]!
       const second = waiting[at + 1]!
       const third = waiting[at + 2]!
-      const place = this.find(this.home(first, second, third), first, second, third)
+      const place = this.find(hashes[at >> 2]! & (this.table.length - 4), first, second, third)
       const found = this.table[place + 3]!
       this.codes[waiting[at + 3]!] = found > 0 ? found - 1 : this.share(place, first, second, third, this.unpack(at))
     }
@@ -217,7 +234,7 @@ export class Dictionary {
   }
 
   private home(first: number, second: number, third: number): number {
-    return (mix(mix(mix(SEED, first), second), third) >>> 2) & (this.table.length - 4)
+    return hashOf(first, second, third) & (this.table.length - 4)
   }
 
   /** The first place from `from` on that holds these words, or is free. */
