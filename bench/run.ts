@@ -15,6 +15,8 @@ import { playWorldCup } from './elastic/world-cup.js'
 import type { Findings } from './figures.js'
 import { compareIngest } from './http/ingest.js'
 import { serveReaders } from './http/readers.js'
+import { timeEntryToCommit } from './latency/entry-to-commit.js'
+import { measureIdle } from './latency/idle.js'
 import { runNexmark } from './nexmark/nexmark.js'
 import { QUERIES, type Query } from './nexmark/reference.js'
 import { type Race, runRace } from './race.js'
@@ -75,6 +77,8 @@ const WORKLOADS = {
   seven: ({ orders, rounds }: Options): Promise<Findings> => compareSeven(orders, rounds),
   growth: ({ tweets, rounds }: Options): Promise<Findings> => compareGrowth(Math.ceil(tweets / 2), rounds),
   instances: ({ rounds }: Options): Promise<Findings> => compareInstances(rounds),
+  latency: ({ seconds, rounds }: Options): Promise<Findings> => timeEntryToCommit(seconds, rounds),
+  idle: ({ seconds, rounds }: Options): Promise<Findings> => measureIdle(seconds, rounds),
   stores: ({ tweets, rounds }: Options): Promise<Findings> => compareStores(tweets, rounds),
   hosts: ({ rounds }: Options): Promise<Findings> => compareHosts(rounds),
   failover: timeFailovers,
@@ -87,7 +91,7 @@ const WORKLOADS = {
   workflow: ({ rounds }: Options): Promise<Findings> => compareMakespans(rounds),
   shards: compareOnShards,
   memory: compareMemory,
-  beside: ({ rounds }: Options): Promise<Findings> => runBeside(rounds),
+  beside: ({ seconds, rounds }: Options): Promise<Findings> => runBeside(seconds, rounds),
   ingest: ({ tweets, seconds, rounds }: Options): Promise<Findings> => compareIngest(tweets, seconds, rounds),
   readers: ({ seconds }: Options): Promise<Findings> => serveReaders(seconds),
 }
@@ -104,8 +108,8 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--queries <names...>', "Nexmark's queries to run").choices(QUERIES).default(QUERIES))
   .option('--keys <count>', 'size of the state to restart with', positive, 1_000_000)
   .option('--orders <count>', 'size of the history to read', positive, 2_000_000)
-  .option('--seconds <count>', 'length of each load over HTTP', positive, 10)
   .option('--rounds <count>', 'runs of each contender', positive, 5)
+  .option('--seconds <count>', 'length of each load that runs in real time', positive, 10)
   .option('--no-flink', 'leave out Flink, and the targets that need it')
   .parse()
   .opts<Options>()

@@ -72,7 +72,7 @@ export function runJob(name: string, nodes: number, args: Record<string, unknown
   })
 }
 
-async function answersIn(store: string): Promise<Answers> {
+export async function answersIn(store: string): Promise<Answers> {
   const watershed = await openWatershed({ store })
   const answers: Answers = {}
   const note = (name: string, value: unknown): void => {
