@@ -1,6 +1,18 @@
+import { spawnSync } from 'node:child_process'
+import { readlinkSync } from 'node:fs'
 import { constants, setPriority } from 'node:os'
+import { basename } from 'node:path'
+
+let isLowered = false
 
 /** For good, so the thread must do nothing but batch work. Elsewhere than on Linux it would lower the whole process. */
 export function lowerThreadPriority(): void {
-  if (process.platform === 'linux') setPriority(constants.priority.PRIORITY_LOW)
+  if (process.platform !== 'linux' || isLowered) return
+  isLowered = true
+  setPriority(constants.priority.PRIORITY_LOW)
+  // A thread that is only nice keeps its core to the end of its slice, while one of the idle class gives way at once.
+  // Node.js has no call for that class, and without `chrt` or /proc the thread stays as it is.
+  try {
+    spawnSync('chrt', ['--idle', '--pid', '0', basename(readlinkSync('/proc/thread-self'))], { stdio: 'ignore' })
+  } catch {}
 }
