@@ -80,7 +80,6 @@ export class Gatherer {
         const packing = await this.packingFor(stream)
         parcels = takeRound(queue)
         await Promise.all((await pack(stream, parcels, packing)).map((load) => this.send(load)))
-        this.session.wrote()
       } catch (error) {
         for (const { reject } of parcels.splice(0)) reject(error)
       }
@@ -99,7 +98,7 @@ export class Gatherer {
 
   private async send({ parcels, write }: Load): Promise<void> {
     try {
-      const result = await this.session.store.write(write)
+      const result = await this.session.write(write)
       let { offset } = result
       for (const { count, resolve } of parcels) {
         resolve(result.repeated ? result : { offset, count, repeated: false })

@@ -7,7 +7,7 @@ import { didYouMean, UsageError } from '../model/errors.js'
 import { outlineOf } from '../records/batch/outline.js'
 import { openStore } from '../store/open.js'
 import { PATIENCE_MS, patiently } from '../store/patience.js'
-import type { CatalogChange, Store, View } from '../store/store.js'
+import type { CatalogChange, OutsideWrite, Store, View, WriteResult } from '../store/store.js'
 import { sharing } from './shared-reads.js'
 
 /** Leases lapse and processes die without any write to the store. */
@@ -37,9 +37,9 @@ export class Session {
     if (this.closed) throw new UsageError('This store has been closed. Open it again with openWatershed.')
   }
 
-  async view(): Promise<View> {
+  async view(options?: { hurried: boolean }): Promise<View> {
     this.refuseIfClosed()
-    return patiently(systemClock, () => viewOf(this.store))
+    return patiently(systemClock, () => viewOf(this.store, options))
   }
 
   /**
@@ -97,6 +97,11 @@ export class Session {
 
   wrote(): void {
     for (const host of this.hosts) host.refresh()
+  }
+
+  write(write: OutsideWrite): Promise<WriteResult> {
+    const [host] = this.hosts
+    return (host ?? this.store).write(write)
   }
 
   async close(): Promise<void> {

@@ -76,9 +76,7 @@ export class Writer {
       throw error
     }
     if (packing.rows > 0) write.batches.push(packing.seal())
-    const result = await store.write({ ...write, ...(count > 0 ? packing.timing : {}) })
-    this.session.wrote()
-    return result
+    return this.session.write({ ...write, ...(count > 0 ? packing.timing : {}) })
   }
 
   /** Once the stream has room. */
@@ -90,7 +88,7 @@ export class Writer {
   /** Waits while a consumer is further behind than `maxLag` allows. Held writes go on in the order they came. */
   private async viewWithRoom(stream: string, { signal, onHeld }: WriteOptions): Promise<View> {
     signal?.throwIfAborted()
-    const view = await this.session.view()
+    const view = await this.session.view({ hurried: true })
     const laggard = laggardOf(view, stream)
     const earlier = this.queues.get(stream)
     if (laggard === undefined && earlier === undefined) return view

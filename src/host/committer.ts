@@ -3,6 +3,7 @@ import type { Clock } from '../model/clock.js'
 import { limits } from '../model/limits.js'
 import type { Fence, Step } from '../model/step.js'
 import type { Outcome, Store } from '../store/store.js'
+import { Wave } from './wave.js'
 
 const RETRY_MS_MAX = 2000
 const BATCH_WAIT_MS_MAX = 250
@@ -16,9 +17,12 @@ type Job = { settle(outcome: Outcome | undefined): void } & (
 export class Committer {
   /** Why the store is failing, while it is. */
   trouble: string | undefined
+  readonly wave: Wave
   private readonly jobs: Job[] = []
   /** Of workflows. They go one at a time, and let modules go first. */
   private readonly batchJobs: Job[] = []
+  /** Start the writes that wait for the next transaction. */
+  private readonly riders: (() => void)[] = []
   private batchAt = 0
   private working = false
   private patient = true
@@ -27,7 +31,9 @@ export class Committer {
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: (message: string) => void,
-  ) {}
+  ) {
+    this.wave = new Wave(clock)
+  }
 
   /** Undefined if the host gave up before it knew. */
   commit(step: Step, isBatch = false): Promise<Outcome | undefined> {
@@ -36,6 +42,15 @@ export class Committer {
 
   async stage(fence: Fence, chunk: number, bytes: Uint8Array, isBatch = false): Promise<void> {
     await new Promise((settle) => this.add({ fence, chunk, bytes, settle }, isBatch))
+  }
+
+  /** Starts a write with the next transaction, if one is near, so that the store commits them as one. */
+  alongside<Result>(write: () => Promise<Result>): Promise<Result> {
+    if (this.trouble !== undefined || !(this.working || this.wave.gathered)) return write()
+    return new Promise((resolve) => {
+      this.riders.push(() => resolve(write()))
+      if (!this.working) void this.work()
+    })
   }
 
   /** From now on a failure is final. */
@@ -51,7 +66,10 @@ export class Committer {
 
   private async work(): Promise<void> {
     this.working = true
-    while (this.jobs.length + this.batchJobs.length > 0) {
+    while (this.jobs.length + this.batchJobs.length + this.riders.length > 0) {
+      if (this.wave.gathered) await this.wave.gathered
+      this.startRiders()
+      if (this.jobs.length + this.batchJobs.length === 0) break
       // A busy host's modules may never leave a gap, and a task has then to finish all the same.
       const isOverdue = this.batchJobs.length > 0 && this.clock.elapsed() - this.batchAt > BATCH_WAIT_MS_MAX
       if (this.jobs.length === 0 || isOverdue) {
@@ -71,6 +89,10 @@ export class Committer {
       }
     }
     this.working = false
+  }
+
+  private startRiders(): void {
+    for (const start of this.riders.splice(0)) start()
   }
 
   private takeSteps(): (Job & { step: Step })[] {
@@ -95,6 +117,8 @@ export class Committer {
         const { message } = error as Error
         if (message !== this.trouble) this.log(`Work is paused until the store takes writes again. ${message}`)
         this.trouble = message
+        // They have a patience of their own.
+        this.startRiders()
         await new Promise<void>((resolve) => this.clock.after(waitMs, resolve))
       }
     }

@@ -5,7 +5,7 @@ import { Unreachable } from '../model/errors.js'
 import type { ModuleReport } from '../model/host.js'
 import { isDealt, isFinished, type ModuleRuntime } from '../model/placement.js'
 import type { Step } from '../model/step.js'
-import type { Outcome, View } from '../store/store.js'
+import type { Appended, Outcome, View } from '../store/store.js'
 import { runtimeOf } from '../store/view.js'
 import { buildOf } from './build.js'
 import { type Failure, messageOf, nextFailure } from './failures.js'
@@ -16,8 +16,6 @@ import { CallCrash, type Services } from './running-instance.js'
 import { BackPressure } from './upkeep/back-pressure.js'
 import { awaitsTable, isQuietUpstream, quietMarkOf } from './upstream.js'
 import { storeHalt } from './verdicts.js'
-
-const NO_BYTES = new Uint8Array(0)
 
 interface Seat {
   spec: ModuleSpec
@@ -43,6 +41,10 @@ export class Crew implements RunOwner {
     private readonly fitness: Fitness,
     private readonly onFailure: ((module: string, message: string) => void) | undefined,
   ) {}
+
+  get hasFailures(): boolean {
+    return this.failures.size > 0
+  }
 
   /** `hosted` are the modules that this host may run. */
   async converge(view: View, hosted: ModuleSpec[]): Promise<void> {
@@ -82,18 +84,17 @@ export class Crew implements RunOwner {
     return this.gates.get(name)
   }
 
+  /** Gives instances what this process has just stored, which saves them a view and a read. */
+  pass(appended: Appended[]): void {
+    for (const { spec, instance } of this.runs.values()) {
+      const news = appended.filter(({ stream }) => spec.inputs.some((input) => input.stream === stream))
+      if (news.length > 0) instance?.pass(news)
+    }
+  }
+
   committed(step: Step, outcome: Outcome, reading: Reading): Promise<void> | undefined {
     const { module } = step.fence
     const runs = [...this.runs.values()]
-    const feeds = runs.flatMap((run) => run.instance?.feed ?? [])
-    for (const [index, { stream, ...envelope }] of outcome.kind === 'committed' ? outcome.entries.entries() : []) {
-      const bytes = step.appends[index]?.batch ?? NO_BYTES
-      for (const feed of feeds) {
-        if (typeof bytes === 'number') feed.grown(stream, envelope.seq + 1)
-        else feed.offer(stream, { ...envelope, bytes })
-      }
-    }
-    for (const feed of feeds) feed.pump()
     this.meterOf(module).note(step, reading, this.storeNow)
     if (step.terminates) for (const run of runs) if (run.spec.name === module) run.instance?.tell({ type: 'terminate' })
     if (this.failures.has(keyOf({ spec: { name: module }, rank: step.fence.rank }))) this.services.reported()

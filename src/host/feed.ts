@@ -16,7 +16,13 @@ interface Cursor {
   seq: number
   /** The log may hold it. */
   behind: boolean
+  /** The latest head that it was told of while it was behind, or 0. */
+  head: number
+  /** Small entries that were offered during a read. A feed that had to read each would stay one commit behind. */
+  offered: Entry[]
 }
+
+const OFFERED = { countMax: 16, bytesMax: 16 * 1024 }
 
 export interface FeedTarget {
   /** `owned` entries are no one else's, and may be moved instead of copied. */
@@ -49,7 +55,7 @@ export class Feed {
   rewind(holders: Progress[]): void {
     this.cursors = this.inputs.map((input, index) => {
       const { seq } = lowestPosition(input, input.policy === 'broadcast' ? holders.slice(0, 1) : holders)
-      return { index, input, fetched: [], seq, behind: true }
+      return { index, input, fetched: [], seq, behind: true, head: 0, offered: [] }
     })
     this.pump()
   }
@@ -63,13 +69,22 @@ export class Feed {
         cursor.seq++
         this.credit -= weightOf(entry)
         this.target.send([{ input: cursor.index, entry }], false)
-      } else cursor.behind = true
+      } else {
+        cursor.behind = true
+        cursor.head = Math.max(cursor.head, entry.seq + 1)
+        if (this.reading && cursor.offered.length < OFFERED.countMax && entry.bytes.length <= OFFERED.bytesMax)
+          cursor.offered.push({ ...entry, bytes: new Uint8Array(entry.bytes) })
+      }
     }
   }
 
   /** The stream's head is at least at `seq`. Follow with `pump`. */
   grown(stream: string, seq: number): void {
-    for (const cursor of this.cursors) if (cursor.input.stream === stream && cursor.seq < seq) cursor.behind = true
+    for (const cursor of this.cursors) {
+      if (cursor.input.stream !== stream || cursor.seq >= seq) continue
+      cursor.behind = true
+      cursor.head = Math.max(cursor.head, seq)
+    }
   }
 
   tablesLoaded(): void {
@@ -121,10 +136,21 @@ export class Feed {
       return
     }
     cursor.seq += cursor.fetched.length
-    cursor.behind ||= cursor.fetched.length > 0
+    cursor.behind ||= cursor.fetched.length > 0 && (cursor.head === 0 || cursor.seq < cursor.head)
+    for (const each of this.cursors) takeOffered(each)
     this.reading = false
     this.pump()
   }
+}
+
+function takeOffered(cursor: Cursor): void {
+  const offered = cursor.offered.splice(0)
+  for (const entry of offered) {
+    if (entry.seq !== cursor.seq) continue
+    cursor.fetched.push(entry)
+    cursor.seq++
+  }
+  if (offered.length > 0 && cursor.seq >= cursor.head) cursor.behind = false
 }
 
 /** Within one millisecond, what holds a module back goes before what lets it go on. */

@@ -7,7 +7,7 @@ import { type Clock, systemClock } from '../model/clock.js'
 import type { HostReport } from '../model/host.js'
 import { limits } from '../model/limits.js'
 import { CONTROL_MS } from '../model/scaling.js'
-import type { Store, View } from '../store/store.js'
+import type { OutsideWrite, Store, View, WriteResult } from '../store/store.js'
 import { codeCache } from './code/stored.js'
 import { Committer } from './committer.js'
 import { CrashNotes } from './crash-notes.js'
@@ -16,6 +16,7 @@ import { Fitness } from './fitness.js'
 import { diskName, MACHINE, viewOf } from './machine.js'
 import { Managing } from './managing.js'
 import { ModuleLogs } from './module-logs.js'
+import { Pulse } from './pulse.js'
 import type { Services } from './running-instance.js'
 import { SingleFlight } from './single-flight.js'
 import { type Spawn, Workers } from './thread.js'
@@ -48,9 +49,17 @@ const PULSES_PER_SWEEP = 2
 /** When the store has been away, all leases have lapsed. The first host to be back lets the others renew theirs. */
 const RETURN_MS = 3000
 const SKEW_WARNING_MS = 1000
+const LOOK_AFTER_WRITE_MS = 50
 
 function logToStderr(message: string): void {
   process.stderr.write(`[watershed] ${message}\n`)
+}
+
+/** Both views show one host and the same catalog. */
+function isAloneWith(view: View, before: View | undefined): boolean {
+  return (
+    view.catalog === before?.catalog && [view, before].every(({ hosts, lapsed }) => hosts.length + lapsed.length === 1)
+  )
 }
 
 /** Keeps a lease, has its crew run what is placed on it, and is the manager while it is the oldest host. */
@@ -62,6 +71,7 @@ export class Host {
   private readonly fitness: Fitness
   private readonly crew: Crew
   private readonly manager: Managing
+  private readonly pulse: Pulse
   private readonly workers: Workers | undefined
   /** Some module sizes itself, so the host looks at each control interval, and keeps a thread ready. */
   private elastic = false
@@ -79,8 +89,13 @@ export class Host {
   private looks = 0
   private viewedAt = 0
   private outdatedBy = 0
+  /** The next look is for more than another process's commit. */
+  private mustManage = true
+  private pulses = 0
+  private cancelControl: (() => void) | undefined
   private renewedAt: number | undefined
   private backAt = Number.NEGATIVE_INFINITY
+  private cancelLateLook: (() => void) | undefined
   private requestStop!: () => void
   private stopping = false
 
@@ -106,6 +121,11 @@ export class Host {
     this.fitness = new Fitness(codeOf, store.remote)
     this.crew = new Crew(this.id, this.services, this.fitness, settings.onFailure)
     this.manager = new Managing(this.services)
+    this.pulse = new Pulse(
+      clock,
+      () => this.pulsed(),
+      () => this.mayRest,
+    )
     this.stopped = this.live()
   }
 
@@ -122,9 +142,17 @@ export class Host {
     }
   }
 
+  /** A write from this process. It shares a commit with the steps, and instances are given its records directly. */
+  async write(write: OutsideWrite): Promise<WriteResult> {
+    const result = await this.services.committer.alongside(() => this.store.write(write))
+    this.refreshSoon()
+    return result
+  }
+
   /** Looks at the store now. Changes by other processes are noticed without it. */
   refresh(): void {
-    if (!this.stopping && this.renewedAt !== undefined) void this.converging.request()
+    this.mustManage = true
+    this.look()
   }
 
   /** Stops at a commit. */
@@ -132,6 +160,18 @@ export class Host {
     this.stopping = true
     this.requestStop()
     return this.stopped
+  }
+
+  private refreshSoon(): void {
+    if (this.stopping) return
+    this.cancelLateLook ??= this.services.clock.after(LOOK_AFTER_WRITE_MS, () => {
+      this.cancelLateLook = undefined
+      this.refresh()
+    })
+  }
+
+  private look(): void {
+    if (!this.stopping && this.renewedAt !== undefined) void this.converging.request()
   }
 
   private async join(): Promise<void> {
@@ -150,27 +190,35 @@ export class Host {
     await this.converging.idle()
   }
 
+  private pulsed(): void {
+    if (this.renewedAt !== undefined) void this.beating.request()
+    this.refresh()
+    void this.logging.request()
+    if (++this.pulses % PULSES_PER_SWEEP === 0 && !this.stopping) void this.sweeping.request()
+    if (this.elastic && this.managed) this.cancelControl = this.services.clock.after(CONTROL_MS, () => this.refresh())
+    if (this.elastic && !this.stopping) this.workers?.startSpares(1)
+  }
+
+  /** There is no lease of another to watch, no load to follow, no silence to time, and nothing to try again. */
+  private get mayRest(): boolean {
+    const view = this.managed
+    if (view?.hosts.length !== 1 || this.elastic || this.troubles.size > 0 || this.crew.hasFailures) return false
+    return view.heads.every(({ outside }) => outside?.status !== 'active')
+  }
+
   private reported(): void {
+    this.pulse.stir()
     if (!this.stopping) void this.beating.request()
     this.crew.reportHopeless()
   }
 
   private async live(): Promise<void> {
-    const { clock, committer, crashNotes } = this.services
-    const unwatch = this.store.watch(({ outside }) => outside && this.refresh())
-    let pulses = 0
-    let cancelPulse: () => void
-    let cancelControl: (() => void) | undefined
-    const pulse = (): void => {
-      if (this.renewedAt !== undefined) void this.beating.request()
-      this.refresh()
-      void this.logging.request()
-      if (++pulses % PULSES_PER_SWEEP === 0 && !this.stopping) void this.sweeping.request()
-      cancelPulse = clock.after(limits.heartbeatMs, pulse)
-      if (this.elastic && this.managed) cancelControl = clock.after(CONTROL_MS, () => this.refresh())
-      if (this.elastic && !this.stopping) this.workers?.startSpares(1)
-    }
-    cancelPulse = clock.after(limits.heartbeatMs, pulse)
+    const { committer, crashNotes } = this.services
+    const unwatch = this.store.watch(({ outside }) => {
+      this.pulse.stir()
+      if (outside) this.look()
+    })
+    const unfollow = this.store.follow((appended) => this.crew.pass(appended))
     await new Promise<void>((resolve) => {
       this.requestStop = resolve
     })
@@ -180,8 +228,10 @@ export class Host {
     if (this.renewedAt !== undefined) void this.beating.request()
     await this.converging.idle()
     await Promise.all([this.crew.stop(), this.settings.leaving?.()])
-    cancelPulse()
-    cancelControl?.()
+    unfollow()
+    this.pulse.stop()
+    this.cancelLateLook?.()
+    this.cancelControl?.()
     crashNotes?.clear()
     await Promise.all([this.beating.idle(), this.managing.idle(), this.sweeping.idle()])
     // With the store away, a write would hold up the stop.
@@ -224,17 +274,20 @@ export class Host {
   }
 
   private async converge(): Promise<void> {
-    const look = ++this.looks
+    const [look, mustManage] = [++this.looks, this.mustManage]
+    this.mustManage = false
     const view = await viewOf(this.store, { hurried: true })
     if (view.hosts.some((host) => host.id === this.id && host.stopRequested)) void this.stop()
     if (this.stopping) return
     const hosted = this.hostedIn(view)
     if (await this.fitness.review(view, hosted)) void this.beating.request().then(() => this.refresh())
     this.viewedAt = look
+    // With no other host, a commit that leaves the catalog alone has only brought records.
+    const isRoutine = !mustManage && isAloneWith(view, this.managed)
     this.managed = managerOf(view.hosts)?.id === this.id ? view : undefined
     this.elastic = hosted.some(({ scaling, shed, paused }) => (typeof scaling === 'object' || shed) && !paused)
-    if (this.managed) void this.managing.request()
-    else this.manager.resign()
+    if (!this.managed) this.manager.resign()
+    else if (!isRoutine) void this.managing.request()
     await this.crew.converge(view, hosted)
   }
 

@@ -18,14 +18,14 @@ import { limits } from '../model/limits.js'
 import type { EntryRequest } from '../model/log.js'
 import { CONTROL_MS } from '../model/scaling.js'
 import type { Fence, Step } from '../model/step.js'
-import type { Outcome, Store } from '../store/store.js'
+import type { Appended, Outcome, Store } from '../store/store.js'
 import type { Committer } from './committer.js'
 import type { CrashNotes } from './crash-notes.js'
 import { Feed } from './feed.js'
 import type { ModuleLogs } from './module-logs.js'
 import { SlotMover } from './slot-mover.js'
 import type { InstanceThread, Spawn } from './thread.js'
-import { Watchdog } from './watchdog.js'
+import { expectCalls, Watchdog } from './watchdog.js'
 import { entryReaderOf } from './workflows/read-entries.js'
 
 /** Smaller buffers are cheaper to copy than to hand over, above all when there are thousands. */
@@ -139,6 +139,16 @@ export class RunningInstance {
     return (full && clock.now() - this.steppedAt > CONTROL_MS) || this.gate?.shut === true || this.feed.tablesOnly
   }
 
+  /** Gives it what has just been committed to its inputs. */
+  pass(appended: Appended[]): void {
+    for (const { stream, entry, bytes } of appended) {
+      if (bytes) this.feed.offer(stream, { ...entry, bytes })
+      else this.feed.grown(stream, entry.seq + 1)
+    }
+    this.feed.pump()
+    if (this.thread.separate) this.services.committer.wave.fed(this)
+  }
+
   /** Posts a message, unless the last of its type said the same. */
   tell(message: ToInstance): void {
     const text = JSON.stringify(message)
@@ -161,6 +171,7 @@ export class RunningInstance {
 
   private post(message: ToInstance, moved: Uint8Array[] = []): void {
     const buffers = moved.filter((bytes) => bytes.length >= MOVED_BYTES_MIN).map((bytes) => bytes.buffer as ArrayBuffer)
+    if (this.thread.separate) expectCalls()
     if (!this.over) this.thread.post(message, [...new Set(buffers)])
   }
 
@@ -188,6 +199,7 @@ export class RunningInstance {
       this.steppedAt = this.services.clock.now()
       this.mover.stepped(step)
       this.lastCommit = this.commit(step, message)
+      this.services.committer.wave.stepped(this, message.busyMs)
     } else if (message.type === 'used') this.feed.refund(message.bytes)
     else if (message.type === 'chunk') void this.stage(message.chunk, message.bytes)
     else if (message.type === 'fetch') void this.fetch(message.id, message.request)

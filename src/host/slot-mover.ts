@@ -30,6 +30,8 @@ export class SlotMover {
   /** Handovers that have been posted, and that no step shows yet. */
   private readonly arrivals = new Map<number, Progress>()
   private loading = false
+  /** The placement's owners, once it has just the slots that they give it. */
+  private settledAt: number[] | undefined
 
   constructor(
     private readonly store: Store,
@@ -59,9 +61,13 @@ export class SlotMover {
   review({ placement, ranks, terminated }: ModuleRuntime): void {
     if (placement === null) return
     const { owners } = placement
+    const { incoming } = ranks[this.rank]!
+    if (owners === this.settledAt && incoming.length === 0) return
+    const atRest = incoming.length + this.giving.size + this.prepared.slots.size === 0 && !this.loading
+    const hasOwn = (): boolean => ALL_SLOTS.every((slot) => (owners[slot] === this.rank) === this.held.has(slot))
+    this.settledAt = atRest && this.prepared.topUp !== 'due' && hasOwn() ? owners : undefined
     if (!terminated) this.give(owners, ranks)
     if (this.loading) return
-    const { incoming } = ranks[this.rank]!
     for (const id of this.adopted) if (!incoming.some((each) => each.id === id)) this.adopted.delete(id)
     const waiting = incoming.filter(({ id }) => !this.adopted.has(id))
     const handover = waiting.find(({ progress }) => this.hasReached(progress))

@@ -4,6 +4,9 @@ import type { ModuleSpec, Suspect } from '../model/catalog.js'
 import { limits } from '../model/limits.js'
 
 const LOOK_MS = 50
+/** After so many looks that found no call, they are this far apart. Only a timer's call then comes unannounced. */
+const CALM_LOOKS = 40
+const CALM_LOOK_MS = 250
 const GROWTH_BYTES_MAX = Math.min(
   limits.callGrowthBytesMax,
   Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 4,
@@ -16,10 +19,33 @@ export interface WatchdogOwner {
   kill(cause: string): void
 }
 
+/** They share one timer, since each waking of the process costs far more than a look. */
+const watching = new Set<Watchdog>()
+let timer: NodeJS.Timeout | undefined
+let calmLooks = 0
+
+function lookEvery(ms: number): void {
+  clearInterval(timer)
+  timer = watching.size > 0 ? setInterval(lookAtAll, ms) : undefined
+}
+
+function lookAtAll(): void {
+  const now = performance.now()
+  let isBusy = false
+  for (const watchdog of watching) isBusy = watchdog.look(now) || isBusy
+  if (isBusy) expectCalls()
+  else if (++calmLooks === CALM_LOOKS) lookEvery(CALM_LOOK_MS)
+}
+
+/** Has the watchdogs look often. They find out by themselves, but later. */
+export function expectCalls(): void {
+  if (calmLooks >= CALM_LOOKS) lookEvery(LOOK_MS)
+  calmLooks = 0
+}
+
 /** Looks in on an instance, and tells which call it was in when it hung, ran away with memory, or died. */
 export class Watchdog {
   private readonly mark: CallMark
-  private timer: NodeJS.Timeout | undefined
   private beat = -1
   private lookedAt = performance.now()
   private blockedMs = 0
@@ -35,11 +61,14 @@ export class Watchdog {
   }
 
   start(): void {
-    this.timer = setInterval(() => this.look(), LOOK_MS)
+    watching.add(this)
+    if (timer === undefined) lookEvery(LOOK_MS)
+    expectCalls()
   }
 
   stop(): void {
-    clearInterval(this.timer)
+    watching.delete(this)
+    if (watching.size === 0) lookEvery(LOOK_MS)
   }
 
   /** Lays a worker's death at the door of the call in flight, if there is one. */
@@ -60,9 +89,10 @@ export class Watchdog {
     return true
   }
 
-  private look(): void {
+  /** True if the instance is in a call, or has made one since the last look. */
+  look(now: number): boolean {
     const { beat, inFlight } = this.mark.read()
-    const now = performance.now()
+    const isBusy = inFlight > 0 || beat !== this.beat
     // A host that was itself suspended has seen nothing of that time.
     const passedMs = Math.min(now - this.lookedAt, 2 * LOOK_MS)
     this.lookedAt = now
@@ -70,7 +100,7 @@ export class Watchdog {
     if (beat !== this.beat || inFlight === 0 || waitsForStore) {
       this.beat = beat
       this.blockedMs = 0
-      return
+      return isBusy
     }
     if (this.blockedMs === 0) this.rssAtBlock = process.memoryUsage.rss()
     this.blockedMs += passedMs
@@ -85,5 +115,6 @@ export class Watchdog {
       this.blame(cause)
       if (grownBytes > GROWTH_BYTES_MAX) this.owner.kill(cause)
     }
+    return true
   }
 }

@@ -36,6 +36,8 @@ interface Totals {
 /** Turns glances at one module into the samples that policies are given. */
 export class Sampler {
   history: History = NO_HISTORY
+  /** Of the last few seconds. */
+  load: Load | undefined
   private last: Totals | undefined
 
   get samples(): readonly Sample[] {
@@ -65,27 +67,36 @@ export class Sampler {
       hottest: hottestOf(report),
     }
     this.history = withSample(this.history, sample)
+    this.load = loadOf(this.samples)
   }
+}
 
-  /** Of the last few seconds. */
-  get load(): Load | undefined {
-    const latest = this.samples.at(-1)
-    if (latest === undefined) return undefined
-    const sum = (samples: readonly Sample[], part: (sample: Sample) => number): number =>
-      samples.reduce((total, each) => total + part(each), 0)
-    const recent = this.samples.filter(({ at }) => at > latest.at - LOAD_MS)
-    const worked = sum(recent, ({ busyMs }) => busyMs) > 0 ? recent : this.samples
-    const [finished, busyMs] = [sum(worked, (each) => each.finished), sum(worked, (each) => each.busyMs)]
-    const instanceMs = sum(recent, ({ ms, instances }) => ms * instances)
-    const shareOf = (part: 'busyMs' | 'heldMs'): number =>
-      Math.min(1, instanceMs && sum(recent, (each) => each[part]) / instanceMs)
-    return {
-      arrivalRate: (1000 * sum(recent, ({ arrived }) => arrived)) / sum(recent, ({ ms }) => ms),
-      trueRate: finished > 0 && busyMs > 0 ? (1000 * finished) / busyMs : null,
-      busy: shareOf('busyMs'),
-      held: shareOf('heldMs'),
-    }
+function loadOf(samples: readonly Sample[]): Load {
+  const since = samples.at(-1)!.at - LOAD_MS
+  const recent = sumOf(samples.slice(samples.findLastIndex(({ at }) => at <= since) + 1))
+  const { finished, busyMs } = recent.busyMs > 0 ? recent : sumOf(samples)
+  const shareOf = (ms: number): number => Math.min(1, recent.instanceMs && ms / recent.instanceMs)
+  return {
+    arrivalRate: (1000 * recent.arrived) / recent.ms,
+    trueRate: finished > 0 && busyMs > 0 ? (1000 * finished) / busyMs : null,
+    busy: shareOf(recent.busyMs),
+    held: shareOf(recent.heldMs),
   }
+}
+
+function sumOf(
+  samples: readonly Sample[],
+): Record<'ms' | 'instanceMs' | 'arrived' | 'finished' | 'busyMs' | 'heldMs', number> {
+  const sum = { ms: 0, instanceMs: 0, arrived: 0, finished: 0, busyMs: 0, heldMs: 0 }
+  for (const { ms, instances, arrived, finished, busyMs, heldMs } of samples) {
+    sum.ms += ms
+    sum.instanceMs += ms * instances
+    sum.arrived += arrived
+    sum.finished += finished
+    sum.busyMs += busyMs
+    sum.heldMs += heldMs
+  }
+  return sum
 }
 
 /** The share of a module's work that its busiest key takes. */

@@ -52,7 +52,8 @@ export function hostsOf({ ranks }: ModuleRuntime): string[] {
 }
 
 export function slotsOf({ groups }: Progress): Slot[] {
-  return groups.flatMap(({ slots }) => slots)
+  // Many times quicker than `flatMap`.
+  return ([] as Slot[]).concat(...groups.map(({ slots }) => slots))
 }
 
 /** It has just the instances that it should, and each has its own slots. */

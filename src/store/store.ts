@@ -132,7 +132,19 @@ export interface Store {
    * Returns a way to stop.
    */
   watch(listener: (change: { outside: boolean }) => void): () => void
+  /**
+   * Tells of the entries that each write of this store object has appended, in order, once they are durable. It may
+   * pass over a write whose answer was lost. The bytes last only for the call. Returns a way to stop.
+   */
+  follow(listener: (appended: Appended[]) => void): () => void
   close(): Promise<void>
+}
+
+export interface Appended {
+  stream: string
+  entry: Omit<Entry, 'bytes'>
+  /** Undefined for a batch that was staged. */
+  bytes: Uint8Array | undefined
 }
 
 export type LogPlace =

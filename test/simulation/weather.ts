@@ -39,7 +39,7 @@ export class Weather implements Conditions {
       get: (_, name: keyof Store) => {
         if (typeof store[name] !== 'function') return store[name]
         const call = store[name].bind(store) as (...args: unknown[]) => Promise<unknown>
-        if (name === 'watch') return call
+        if (name === 'watch' || name === 'follow') return call
         if (name === 'heartbeat') return (report: unknown) => this.unreliably(name, () => call(report, LEASE_MS))
         return (...args: unknown[]) => this.unreliably(name, () => call(...args))
       },

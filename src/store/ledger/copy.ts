@@ -30,12 +30,18 @@ export async function copy(source: Ledger, target: Ledger): Promise<void> {
     const rows = source.replica.copy()
     const era = `${randomBytes(4).toString('hex')}/`
     const inEra = (work: (draft: Draft) => void): Promise<void> =>
-      target.change((draft) => {
-        if (draft.system.nextEra !== era)
-          throw new WatershedError('Another restore into this store has begun. Wait for it.')
-        work(draft)
-      }, true)
-    await target.change((draft) => beginEra(draft, era), true)
+      target.change(
+        (draft) => {
+          if (draft.system.nextEra !== era)
+            throw new WatershedError('Another restore into this store has begun. Wait for it.')
+          work(draft)
+        },
+        () => true,
+      )
+    await target.change(
+      (draft) => beginEra(draft, era),
+      () => true,
+    )
     for (const { range, what, keyShelf } of rangesIn(rows)) {
       const moved = (shelf: string): string => era + shelf.slice(rows.system.era.length)
       for await (const items of piecesOf(source.backend, range, what)) {

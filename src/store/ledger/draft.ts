@@ -1,4 +1,5 @@
 import type { NewItem, Row, Span } from '../backend.js'
+import type { Appended } from '../store.js'
 import { keyOf, type Replica, Rows } from './replica.js'
 import { GARBAGE_SHELF } from './shelves.js'
 import type { Counters, Table, Tables } from './tables.js'
@@ -9,11 +10,12 @@ export const OVERTAKEN: unique symbol = Symbol('overtaken')
 /** Bytes, or a blob that has been uploaded. */
 export type Body = Uint8Array | { id: string; length: number }
 
-const NO_BYTES = new Uint8Array(0)
+export const NO_BYTES: Uint8Array = new Uint8Array(0)
 
 /** A change to the ledger, as it is being worked out. It reads its own writes. */
 export class Draft extends Rows {
   readonly items: NewItem[] = []
+  readonly appended: Appended[] = []
   readonly basis: number
   private readonly changed = new Map<Table, Map<string, unknown>>()
   private readonly discarded: Span[] = []

@@ -8,6 +8,7 @@ import type { Fence, StateMark, Step } from '../../model/step.js'
 import type { Backend } from '../backend.js'
 import { patiently } from '../patience.js'
 import type {
+  Appended,
   CatalogChange,
   Claim,
   ClaimRequest,
@@ -24,7 +25,7 @@ import type {
 } from '../store.js'
 import { copy } from './copy.js'
 import type { Draft } from './draft.js'
-import { JointWrites } from './joint-writes.js'
+import { JointChanges } from './joint-changes.js'
 import { Ledger } from './ledger.js'
 import { loadState } from './load-state.js'
 import { labels, locate, read, readValue } from './reading.js'
@@ -45,7 +46,7 @@ import { leaseIdOf, Viewer } from './viewer.js'
 export class LedgerStore implements Store {
   private readonly ledger: Ledger
   private readonly staging: Staging
-  private readonly joint: JointWrites
+  private readonly joint: JointChanges
   private readonly viewer: Viewer
   private readonly calls = new Set<Promise<unknown>>()
   /** Writes wait for the chunks that were staged before them. */
@@ -61,7 +62,7 @@ export class LedgerStore implements Store {
   ) {
     this.ledger = new Ledger(backend, clock)
     this.staging = new Staging(this.ledger, outlineOf)
-    this.joint = new JointWrites(this.ledger, this.staging)
+    this.joint = new JointChanges(this.ledger, this.staging)
     this.viewer = new Viewer(this.ledger)
   }
 
@@ -78,7 +79,10 @@ export class LedgerStore implements Store {
   }
 
   changeCatalog(change: CatalogChange): Promise<boolean> {
-    return this.change((draft) => changeCatalog(draft, change), true)
+    return this.change(
+      (draft) => changeCatalog(draft, change),
+      () => true,
+    )
   }
 
   code(hash: string): Promise<Uint8Array | undefined> {
@@ -114,7 +118,7 @@ export class LedgerStore implements Store {
         return (await earlierResultOf(draft, this.backend, write)) ?? appendBatches(draft, write, this.staging.bodies())
       }
       const isStaged = write.batches.some(({ batch }) => typeof batch === 'number')
-      const result = await (isStaged ? this.ledger.change(withChunks, true) : this.joint.write(write))
+      const result = await (isStaged ? this.ledger.change(withChunks, () => true) : this.joint.write(write))
       await this.staging.drop(write)
       return result
     })
@@ -195,11 +199,13 @@ export class LedgerStore implements Store {
   commit(steps: Step[]): Promise<Outcome[]> {
     const done = this.call(async () => {
       const { staged } = this
-      const outcomes = await this.ledger.change(async (draft) => {
-        if (steps.some(({ appends }) => appends.some(({ batch }) => typeof batch === 'number'))) await staged
+      const withChunks = async (draft: Draft): Promise<Outcome[]> => {
+        await staged
         const bodyOf = this.staging.bodies()
         return steps.map((step) => commitStep(draft, step, bodyOf))
-      })
+      }
+      const isStaged = steps.some(({ appends }) => appends.some(({ batch }) => typeof batch === 'number'))
+      const outcomes = await (isStaged ? this.ledger.change(withChunks) : this.joint.commit(steps))
       // What is left was staged by a call that threw, or by a step that was taken again.
       for (const [index, { fence }] of steps.entries())
         if (outcomes[index]!.kind === 'committed') await this.staging.drop(fence)
@@ -232,14 +238,18 @@ export class LedgerStore implements Store {
     return this.closed ? () => {} : this.ledger.news.listen(listener)
   }
 
+  follow(listener: (appended: Appended[]) => void): () => void {
+    return this.ledger.news.follow(listener)
+  }
+
   close(): Promise<void> {
     this.ledger.news.stop()
     this.closed ??= Promise.allSettled(this.calls).then(() => this.backend.close())
     return this.closed
   }
 
-  private change<Result>(work: (draft: Draft) => Result, patient = false): Promise<Result> {
-    return this.call(() => this.ledger.change(work, patient))
+  private change<Result>(work: (draft: Draft) => Result, isPatient?: () => boolean): Promise<Result> {
+    return this.call(() => this.ledger.change(work, isPatient))
   }
 
   private afterLook<Result>(work: () => Promise<Result>): Promise<Result> {

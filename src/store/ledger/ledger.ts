@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto'
 import type { Clock } from '../../model/clock.js'
 import { Unreachable } from '../../model/errors.js'
 import type { Backend, Commit } from '../backend.js'
-import { patiently, sleep } from '../patience.js'
+import { PATIENCE_MS, patiently, sleep } from '../patience.js'
+import type { Appended } from '../store.js'
 import { Draft, OVERTAKEN } from './draft.js'
 import { News } from './news.js'
 import { keyOf, Replica } from './replica.js'
@@ -61,8 +62,9 @@ export class Ledger {
   }
 
   /** `work` may be run any number of times. A patient change outlasts a short outage. */
-  change<Result>(work: Work<Result>, patient = false): Promise<Result> {
-    const call: Call = patient ? (each) => patiently(this.clock, each) : (each) => each()
+  change<Result>(work: Work<Result>, isPatient?: () => boolean): Promise<Result> {
+    const givesUp = (waitedMs: number): boolean => !isPatient?.() || waitedMs >= PATIENCE_MS
+    const call: Call = (each) => patiently(this.clock, each, givesUp)
     const done = this.queue.then(() => this.settle(work, call))
     this.queue = done.catch(() => {})
     return done
@@ -106,13 +108,14 @@ export class Ledger {
         mustLook = true
         if (made === OVERTAKEN) lost++
         if (made === OVERTAKEN || made === undefined) continue
-        const { result, commit } = made
+        const { result, commit, appended } = made
         if (commit === undefined) return result
         const items = await call(() => uploads.slim(commit.items, this.time.now()))
         mustLook = false
         if (items === undefined) continue
         sent.set(this.commits, result)
         if (await this.send({ ...commit, items }, call, ++lost)) {
+          this.news.appended(appended)
           taken = items.map(({ body }) => body)
           await this.dropUnused()
           return result
@@ -130,15 +133,16 @@ export class Ledger {
     work: Work<Result>,
     fresh: boolean,
     call: Call,
-  ): Promise<{ result: Result; commit?: Commit } | typeof OVERTAKEN | undefined> {
+  ): Promise<{ result: Result; commit?: Commit; appended: Appended[] } | typeof OVERTAKEN | undefined> {
     try {
       return await call(async () => {
         const draft = new Draft(this.replica, this.time.now())
         const result = await work(draft)
         const rows = draft.finish()
-        if (rows.length + draft.items.length === 0) return fresh ? { result } : undefined
+        const { items, appended } = draft
+        if (rows.length + items.length === 0) return fresh ? { result, appended } : undefined
         rows.push(...this.receiptRows(draft.now))
-        return { result, commit: { revision: draft.basis + 1, writer: this.writer, rows, items: draft.items } }
+        return { result, appended, commit: { revision: draft.basis + 1, writer: this.writer, rows, items } }
       })
     } catch (error) {
       if (error === OVERTAKEN) return OVERTAKEN

@@ -1,5 +1,6 @@
 import type { Clock } from '../../model/clock.js'
 import type { Backend } from '../backend.js'
+import type { Appended } from '../store.js'
 
 /** Behind the database's own wake-ups, which a connection pooler or a broken connection may swallow. */
 const POLL_MS = 1000
@@ -13,6 +14,7 @@ export class News {
   private told = 0
   private committing = false
   private readonly listeners = new Set<{ listener: Listener }>()
+  private readonly followers = new Set<{ listener(appended: Appended[]): void }>()
   private stopWatching: (() => void) | undefined
 
   constructor(
@@ -29,6 +31,17 @@ export class News {
       this.listeners.delete(entry)
       if (this.listeners.size === 0) this.stop()
     }
+  }
+
+  follow(listener: (appended: Appended[]) => void): () => void {
+    const entry = { listener }
+    this.followers.add(entry)
+    return () => void this.followers.delete(entry)
+  }
+
+  /** Followers hear before the writer does, who may then free the bytes. */
+  appended(appended: Appended[]): void {
+    if (appended.length > 0) for (const { listener } of this.followers) queueMicrotask(() => listener(appended))
   }
 
   hear(revision: number): void {

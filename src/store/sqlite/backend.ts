@@ -15,9 +15,10 @@ export async function openSqliteBackend(folder: string, options: SqliteOptions):
   const file = prepareFolder(resolve(folder), options.create)
   // Wrapped, so that one function may be registered twice.
   const watchers = new Set<{ listener: (revision: number) => void }>()
-  const link = new ThreadLink(file, options.busyMsMax ?? tuning.busyMsMax, (revision) => {
+  const tell = (revision: number): void => {
     for (const { listener } of watchers) listener(revision)
-  })
+  }
+  const link = new ThreadLink(file, options.busyMsMax ?? tuning.busyMsMax, tell)
   try {
     await link.opened
   } catch (error) {
@@ -27,6 +28,11 @@ export async function openSqliteBackend(folder: string, options: SqliteOptions):
 
   return {
     ...operationsThrough((operation, args) => link.call(operation, args)),
+    async commit(commit) {
+      const landed = await link.call('commit', [commit])
+      if (landed) tell(commit.revision)
+      return landed
+    },
     watch(listener) {
       const watcher = { listener }
       watchers.add(watcher)

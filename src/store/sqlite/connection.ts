@@ -99,10 +99,10 @@ export class Connection {
   }
 
   #transaction<Result>(begin: string, work: () => Result, end = 'COMMIT'): Result {
-    this.exec(begin)
+    this.run(begin)
     try {
       const result = work()
-      this.exec(end)
+      this.run(end)
       return result
     } catch (error) {
       // After some failures, a full disk among them, SQLite has rolled back already.

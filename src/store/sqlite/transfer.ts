@@ -12,7 +12,9 @@ export function withOwnBytes(value: unknown, buffers: ArrayBuffer[]): unknown {
     return copy
   }
   if (Array.isArray(value)) return value.map((item) => withOwnBytes(item, buffers))
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withOwnBytes(item, buffers)]))
+  const copy: Record<string, unknown> = { ...value }
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = withOwnBytes(copy[key], buffers)
+  return copy
 }
 
 /** The buffers worth handing over, in plain data whose bytes each own their buffer. */

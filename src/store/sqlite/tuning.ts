@@ -32,6 +32,8 @@ export const tuning = {
 
   pollMsMin: 1,
   pollMsMax: 50,
+  /** While the system would tell of a write. */
+  alarmedPollMsMax: 1000,
 
   /** Smaller results are cheaper to copy between threads than to hand over. */
   transferBytesMin: 16 * KIB,

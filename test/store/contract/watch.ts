@@ -3,7 +3,7 @@ import type { Fence } from '../../../dist/model/step.js'
 import type { Store } from '../../../dist/store/store.js'
 import { change, commit, LONG_LEASE_MS, place, start, tryClaim, write } from './actions.js'
 import type { Fresh } from './contract.js'
-import { hostReport, placement, step, textOf } from './samples.js'
+import { hostReport, placement, records, step, textOf } from './samples.js'
 
 type Act = (store: Store, fence: Fence) => Promise<unknown>
 
@@ -54,6 +54,36 @@ export function watchContract(fresh: Fresh): void {
     })
     await Promise.all(Array.from({ length: 20 }, (_, index) => write(other, 'out', [`${index}`])))
     expect(await sawAll).toBe('19')
+  })
+
+  test('a write and a step that wait side by side share a commit, whose entries a follower gets in order', async () => {
+    const { store: other, open } = await fresh()
+    const fence = await start(other, 'a')
+    const store = await open()
+    const heard: string[][] = []
+    const stop = store.follow((appended) =>
+      heard.push(appended.map(({ stream, entry, bytes }) => `${stream} ${entry.seq} ${textOf(bytes!)}`)),
+    )
+    await write(other, 'out', ['w'])
+    await Promise.all([write(store, 'out', ['x']), store.commit([step(fence, 1, { appends: [records('y')] })])])
+    stop()
+    await write(store, 'out', ['z'])
+    expect(heard).toEqual([['out 1 x', 'out 2 y']])
+  })
+
+  test('a follower hears only of the commit that landed, and not of one that lost a race', async () => {
+    const { store: other, open } = await fresh()
+    let races = 1
+    const store = await open((real) => ({
+      async commit(commit) {
+        if (races-- > 0) await write(other, 'out', ['w'])
+        return real.commit(commit)
+      },
+    }))
+    const heard: number[] = []
+    store.follow((appended) => heard.push(...appended.map(({ entry }) => entry.offset)))
+    await write(store, 'out', ['x'])
+    expect(heard).toEqual([1])
   })
 
   test('a watcher that has stopped hears no more, and the others go on', async () => {

@@ -1,5 +1,5 @@
 import type { Entry, EntryKind, Outline } from '../../../model/log.js'
-import type { Body, Draft } from '../draft.js'
+import { type Body, type Draft, NO_BYTES } from '../draft.js'
 import type { EntryNote } from '../shelves.js'
 import { type Log, tallyName } from '../tables.js'
 
@@ -52,7 +52,9 @@ export function appendEntry(draft: Draft, stream: string, kind: EntryKind, count
     idle: kind === 'idle',
     storedAt,
   })
-  return { stream, seq, offset, count, kind, storedAt, watermark }
+  const entry = { seq, offset, count, kind, storedAt, watermark }
+  draft.appended.push({ stream, entry, bytes: body && 'id' in body ? undefined : (body ?? NO_BYTES) })
+  return { stream, ...entry }
 }
 
 /** Also forgets the stream's idempotency keys, since the writes that they stood for are gone. */
