@@ -47,7 +47,7 @@ function commandFor(file: string, store: string, args: Record<string, unknown>):
 
 export function copyTrace(input: string, to: string, distribution = 'hash'): Promise<void> {
   const file = benchPath('../examples/cluster-trace/to-database.ts')
-  return inScratch((store) => execute(commandFor(file, store, { input, to, distribution })))
+  return inScratch((store) => void execute(commandFor(file, store, { input, to, distribution })))
 }
 
 /** By name, every number that the workflow finds. */

@@ -23,9 +23,12 @@ function copyOf(value: unknown, depth: number): unknown {
     return value
   }
   if (isPlainObject(value)) {
-    const copy: AnyRecord = {}
-    for (const name in value) {
-      setField(copy, name, copyOf(value[name], depth + 1))
+    // A spread copies flat fields at once, and takes no more memory than they need.
+    const copy: AnyRecord = { ...value }
+    for (const name in copy) {
+      const field = copy[name]
+      if (typeof field === 'object' && field !== null) setField(copy, name, copyOf(field, depth + 1))
+      else left--
       if (left < 0) break
     }
     return copy

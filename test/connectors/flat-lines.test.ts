@@ -109,7 +109,7 @@ test('lines that go straight into columns read back as JSON.parse gives them', a
         else {
           for (let row = 0; row < list.length; row = list.endOfLike(row))
             builder.addScanned(list, row, list.endOfLike(row))
-          straight += list.forms.filter(Boolean).length
+          straight += list.cells.forms.slice(0, list.length).filter(Boolean).length
         }
       }
       const batch = new Batch(builder.seal({ producer: null, rank: null, enteredAt: 0 }))

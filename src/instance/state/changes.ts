@@ -89,19 +89,23 @@ export class Changes {
   }
 
   private delta(writer: StateWriter, touched: Cell[], covered: Set<Slot>): Delta | undefined {
-    const bySlot = new Map<Slot, Cell[]>()
+    const bySlot: (Cell[] | undefined)[] = new Array(SLOT_COUNT)
+    const slots: Slot[] = []
     for (const cell of touched) {
-      if (covered.has(cell.slot) || (!cell.stored && isEmpty(cell))) continue
-      const cells = bySlot.get(cell.slot)
+      if ((covered.size > 0 && covered.has(cell.slot)) || (!cell.stored && isEmpty(cell))) continue
+      const cells = bySlot[cell.slot]
       if (cells) cells.push(cell)
-      else bySlot.set(cell.slot, [cell])
+      else {
+        bySlot[cell.slot] = [cell]
+        slots.push(cell.slot)
+      }
     }
-    if (bySlot.size === 0) return undefined
-    for (const [slot, cells] of bySlot) {
-      for (const cell of cells) writer.add(cell)
+    if (slots.length === 0) return undefined
+    for (const slot of slots) {
+      for (const cell of bySlot[slot]!) writer.add(cell)
       writer.endSection(slot)
     }
-    return { stateVersion: this.stateVersion, slots: [...bySlot.keys()], bytes: writer.seal() }
+    return { stateVersion: this.stateVersion, slots: slots, bytes: writer.seal() }
   }
 
   private snapshots(writer: StateWriter): Snapshot[] {

@@ -52,10 +52,12 @@ export class BatchBuilder {
 
   /** Throws a `ValueError`, and adds nothing, if the record cannot be stored. */
   add(record: unknown): void {
-    if (!isPlainObject(record)) throw notARecord(record)
+    // Once a field has been read, V8 knows the prototype without a call.
+    const isLiteral = record?.constructor === Object && Object.getPrototypeOf(record) === Object.prototype
+    if (!isLiteral && !isPlainObject(record)) throw notARecord(record)
     let shape = this.last
-    let bytes = shape === undefined ? MISMATCH : this.fill(shape, record)
-    if (bytes === MISMATCH) [shape, bytes] = this.fillAnother(record)
+    let bytes = shape === undefined ? MISMATCH : this.fill(shape, record as AnyRecord)
+    if (bytes === MISMATCH) [shape, bytes] = this.fillAnother(record as AnyRecord)
     if (bytes > this.rules.bytesMax) {
       // The strings stay in their dictionaries, so the batch must count them.
       this.bytes += bytes
@@ -72,7 +74,7 @@ export class BatchBuilder {
    * is held whole can be refused.
    */
   addScanned(records: ScannedRecords, first: number, end: number): void {
-    const form = records.forms[first]
+    const form = records.cells.forms[first]
     const shape = form && this.shapeOfScanned(records, first, form)
     if (shape === undefined) {
       for (let row = first; row < end; row++) this.add(records.at(row))
@@ -81,7 +83,13 @@ export class BatchBuilder {
     const { columns } = shape
     const count = end - first
     for (let index = 0; index < columns.length; index++)
-      this.bytes += columns[index]!.putCells(shape.rows, count, records, records.firsts[first]! + index, columns.length)
+      this.bytes += columns[index]!.putCells(
+        shape.rows,
+        count,
+        records,
+        records.cells.firsts[first]! + index,
+        columns.length,
+      )
     while (this.rows + count > this.shapeOfRow.length) this.shapeOfRow = grown(this.shapeOfRow)
     for (let added = 0; added < count; added++) this.shapeOfRow[this.rows++] = shape.index
     shape.rows += count
@@ -89,7 +97,7 @@ export class BatchBuilder {
 
   private shapeOfScanned(records: ScannedRecords, row: number, form: Form): Shape | undefined {
     const { types } = records.cells
-    const first = records.firsts[row]!
+    const first = records.cells.firsts[row]!
     for (const shape of this.shapes)
       if (shape.form === form && shape.columns.every(({ type }, index) => type === types[first + index])) return shape
     const shape = this.shapeOf(records.at(row))

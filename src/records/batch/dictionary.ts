@@ -27,19 +27,7 @@ function hashOf(first: number, second: number, third: number): number {
   return mix(mix(mix(SEED, first), second), third) >>> 2
 }
 
-/** Up to four units from `start`, each plus one so that 0 means none; -1 if one is not ASCII. */
-function pack(value: string, start: number): number {
-  let word = 0
-  let all = 0
-  for (let index = Math.min(start + 4, value.length) - 1; index >= start; index--) {
-    const unit = value.charCodeAt(index)
-    all |= unit
-    word = (word << 8) | (unit + 1)
-  }
-  return all > 127 ? -1 : word
-}
-
-/** As `pack`, for UTF-8. */
+/** Up to four bytes from `start`, each plus one so that 0 means none; -1 if one is not ASCII. */
 function packBytes(view: DataView, start: number, end: number): number {
   if (start >= end) return 0
   const mask = end - start < 4 ? (1 << (8 * (end - start))) - 1 : -1
@@ -89,10 +77,19 @@ export class Dictionary {
   put(row: number, value: string): number {
     this.open(row)
     if (value.length <= PACKED_LENGTH_MAX && this.sharing) {
-      const first = pack(value, 0)
-      const second = pack(value, 4)
-      const third = pack(value, 8)
-      if (first !== -1 && second !== -1 && third !== -1) return this.putPacked(row, first, second, third)
+      // As `packBytes` would give them. One loop for all three words is guessed wrong only once.
+      let first = 0
+      let second = 0
+      let third = 0
+      let all = 0
+      for (let index = value.length - 1; index >= 0; index--) {
+        const unit = value.charCodeAt(index)
+        all |= unit
+        third = (third << 8) | (second >>> 24)
+        second = (second << 8) | (first >>> 24)
+        first = (first << 8) | (unit + 1)
+      }
+      if (all <= 127) return this.putPacked(row, first, second, third)
     }
     return this.settle() + this.putWritten(row, this.encode(value))
   }

@@ -15,6 +15,7 @@ const WIDTHS = { 2: Uint16Array, 4: Uint32Array } as const
 const WHOLE = 0
 const FRACTIONAL = 1
 const UNORDERED = 3
+const SIGN_ONLY = -(2 ** 31)
 const bounds = new Float64Array(2)
 let scratch = new Int32Array(0)
 
@@ -42,11 +43,14 @@ function survey(values: Float64Array): number {
   let min = Number.POSITIVE_INFINITY
   let max = Number.NEGATIVE_INFINITY
   let kind = WHOLE
+  // To ask whether a value is zero would often be guessed wrong. Only -0 and fractions have this upper half.
+  const halves = new Int32Array(values.buffer, values.byteOffset, 2 * values.length)
   for (let index = 0; index < values.length; index++) {
     const value = values[index]!
     if (value < min) min = value
     if (value > max) max = value
-    if (Math.floor(value) !== value || Object.is(value, -0)) kind |= Number.isNaN(value) ? UNORDERED : FRACTIONAL
+    if (Math.floor(value) !== value || halves[2 * index + 1] === SIGN_ONLY)
+      kind |= Number.isNaN(value) ? UNORDERED : FRACTIONAL
   }
   bounds[0] = min
   bounds[1] = max
@@ -73,6 +77,12 @@ function writeNarrowed(writer: ByteWriter, values: Int32Array | Uint8Array, widt
     if (start > length) buffer.copyWithin(length, start, start + bytes)
     writer.length += bytes
   }
+}
+
+/** The same stored form, for values that are all this one. */
+export function writeConstant(writer: ByteWriter, value: number): void {
+  writer.byte(0)
+  writer.float(value)
 }
 
 /** The same stored form, for values known to lie from 0 to `max`. */

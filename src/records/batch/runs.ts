@@ -1,7 +1,7 @@
 import { ByteReader, type ByteWriter } from '../bytes.js'
 import { readValue, STATE_RULES, writeValue } from '../value.js'
 import type { Origin } from './format.js'
-import { grown, type Numbers, readIndexes, readNumbers, writeIndexes, writeNumbers } from './numbers.js'
+import { grown, type Numbers, readIndexes, readNumbers, writeConstant, writeIndexes, writeNumbers } from './numbers.js'
 
 /** Records that follow one another with the same origin, event time and lateness are a run, and store these once. */
 export class RunsBuilder {
@@ -58,25 +58,50 @@ export class RunsBuilder {
 
   write(writer: ByteWriter, rows: number): void {
     const count = this.starts[this.count - 1]! >= rows ? this.count - 1 : this.count
-    const lengths = new Float64Array(count)
-    const steps = new Float64Array(count)
-    let timed = false
-    let late = false
-    for (let run = 0; run < count; run++) {
-      lengths[run] = (run + 1 < count ? this.starts[run + 1]! : rows) - this.starts[run]!
-      steps[run] = run === 0 ? 1 : this.numbers[run]! - this.numbers[run - 1]!
-      timed ||= !Number.isNaN(this.times[run])
-      late ||= (this.marks[run]! & 1) === 1
-    }
+    const { starts, marks, numbers } = this
+    const timed = hasTime(this.times, count)
+    const late = hasLate(marks, count)
     writer.byte((timed ? TIMED : 0) | (late ? LATE : 0))
     writer.count(count)
-    writeNumbers(writer, lengths)
+    if (count === rows) writeConstant(writer, 1)
+    else writeNumbers(writer, lengthsOf(starts, count, rows))
     if (timed) writeNumbers(writer, this.times.subarray(0, count))
     writeIndexes(writer, this.marks.subarray(0, count), this.origins.length * 2 - (late ? 1 : 2))
     writer.float(this.numbers[0]! - 1)
-    writeNumbers(writer, steps)
+    if (riseByOne(numbers, count)) writeConstant(writer, 1)
+    else writeNumbers(writer, stepsOf(numbers, count))
     writeValue(writer, this.origins, ORIGIN_RULES)
   }
+}
+
+function hasTime(times: Float64Array, count: number): boolean {
+  for (let run = 0; run < count; run++) if (!Number.isNaN(times[run])) return true
+  return false
+}
+
+function hasLate(marks: Int32Array, count: number): boolean {
+  let all = 0
+  for (let run = 0; run < count; run++) all |= marks[run]!
+  return (all & 1) === 1
+}
+
+function riseByOne(numbers: Float64Array, count: number): boolean {
+  for (let run = 1; run < count; run++) if (numbers[run]! - numbers[run - 1]! !== 1) return false
+  return true
+}
+
+function lengthsOf(starts: Int32Array, count: number, rows: number): Float64Array {
+  const lengths = new Float64Array(count)
+  lengths[count - 1] = rows - starts[count - 1]!
+  for (let run = 1; run < count; run++) lengths[run - 1] = starts[run]! - starts[run - 1]!
+  return lengths
+}
+
+function stepsOf(numbers: Float64Array, count: number): Float64Array {
+  const steps = new Float64Array(count)
+  steps[0] = 1
+  for (let run = 1; run < count; run++) steps[run] = numbers[run]! - numbers[run - 1]!
+  return steps
 }
 
 const TIMED = 1

@@ -16,20 +16,31 @@ export interface Form {
   readonly names: readonly string[]
 }
 
-/** Flat values by their place in a text. A cell's `number` is its value, or where its string starts. */
+/** The memory of scanned rows. A cell holds one flat value: its `number` is that, or where its string starts. */
 export class Cells {
   constructor(
     readonly types: Uint8Array,
     readonly numbers: Float64Array,
     readonly ends: Int32Array,
+    /** By row; undefined for a record that is held whole. */
+    readonly forms: (Form | undefined)[] = [],
+    /** By row: its first cell, or its place among the whole records. */
+    readonly firsts: number[] = [],
   ) {}
 
   static sized(count: number): Cells {
     return new Cells(new Uint8Array(count), new Float64Array(count), new Int32Array(count))
   }
 
-  copy(count: number): Cells {
-    return new Cells(this.types.slice(0, count), this.numbers.slice(0, count), this.ends.slice(0, count))
+  copy(count: number, rows: number): Cells {
+    const { types, numbers, ends, forms, firsts } = this
+    return new Cells(
+      types.slice(0, count),
+      numbers.slice(0, count),
+      ends.slice(0, count),
+      forms.slice(0, rows),
+      firsts.slice(0, rows),
+    )
   }
 }
 
@@ -40,10 +51,7 @@ export class Cells {
 export class ScannedRecords implements RecordList<AnyRecord> {
   readonly [SCANNED] = true
   readonly view: DataView
-  /** By row; undefined for a record that is held whole. */
-  forms: (Form | undefined)[] = []
-  /** By row: its first cell, or its place in `whole`. */
-  firsts: number[] = []
+  length = 0
   cellCount = 0
   private lastIndex = 0
   private whole: AnyRecord[] = []
@@ -59,38 +67,33 @@ export class ScannedRecords implements RecordList<AnyRecord> {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
   }
 
-  get length(): number {
-    return this.forms.length
-  }
-
   /** The row's cells have been set, from `cellCount` on. */
   addRow(form: Form): void {
-    this.forms.push(form)
-    this.firsts.push(this.cellCount)
+    this.cells.forms[this.length] = form
+    this.cells.firsts[this.length++] = this.cellCount
     this.cellCount += form.names.length
   }
 
   push(record: AnyRecord): void {
-    this.forms.push(undefined)
-    this.firsts.push(this.whole.push(record) - 1)
+    this.cells.forms[this.length] = undefined
+    this.cells.firsts[this.length++] = this.whole.push(record) - 1
   }
 
   at(row: number): AnyRecord {
-    const form = this.forms[row]
-    if (form === undefined) return this.whole[this.firsts[row]!]!
-    return (this.readers.get(form) ?? this.readerOf(form))(this.firsts[row]!)
+    const form = this.cells.forms[row]
+    if (form === undefined) return this.whole[this.cells.firsts[row]!]!
+    return (this.readers.get(form) ?? this.readerOf(form))(this.cells.firsts[row]!)
   }
 
   /** The first row from `first` on that differs from it in its fields or their types. Their cells lie in a row. */
   endOfLike(first: number): number {
-    const { forms } = this
-    const { types } = this.cells
+    const { types, forms } = this.cells
     const form = forms[first]
     if (form === undefined) return first + 1
     let end = first + 1
-    while (end < forms.length && forms[end] === form) end++
+    while (end < this.length && forms[end] === form) end++
     const width = form.names.length
-    const start = this.firsts[first]!
+    const start = this.cells.firsts[first]!
     const past = start + (end - first) * width
     let cell = start + width
     while (cell < past && types[cell] === types[cell - width]) cell++
@@ -99,20 +102,20 @@ export class ScannedRecords implements RecordList<AnyRecord> {
 
   /** Undefined if the row lacks the field, or is held whole. */
   field(row: number, name: string): unknown {
-    const names = this.forms[row]?.names
+    const names = this.cells.forms[row]?.names
     if (names === undefined) return undefined
     if (names[this.lastIndex] !== name) {
       if (!names.includes(name)) return undefined
       this.lastIndex = names.indexOf(name)
     }
-    return this.valueIn(this.firsts[row]! + this.lastIndex)
+    return this.valueIn(this.cells.firsts[row]! + this.lastIndex)
   }
 
   /** One with memory of its own. */
   copy(): ScannedRecords {
-    const { forms, firsts, cellCount, whole } = this
-    const copy = new ScannedRecords(Buffer.from(this.bytes), this.isAscii, this.cells.copy(cellCount))
-    return Object.assign(copy, { forms, firsts, cellCount, whole })
+    const { length, cellCount, whole } = this
+    const copy = new ScannedRecords(Buffer.from(this.bytes), this.isAscii, this.cells.copy(cellCount, length))
+    return Object.assign(copy, { length, cellCount, whole })
   }
 
   valueIn(cell: number): unknown {

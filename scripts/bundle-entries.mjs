@@ -1,0 +1,62 @@
+// Replaces the entry points in dist/ with bundles. Every thread loads the engine anew, and most of that time would
+// go to finding and linking hundreds of files.
+import { rmSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { build } from 'rolldown'
+import { globSync } from 'tinyglobby'
+
+const root = fileURLToPath(new URL('..', import.meta.url))
+const source = join(root, 'src')
+const nameOf = (path) => relative(source, path).replaceAll('\\', '/').replace(/\.ts$/, '')
+
+const ENTRIES = [
+  'index.ts',
+  'testing/index.ts',
+  'cli/{main,parent/host-process,parent/detached-process}.ts',
+  '**/{worker,*-worker}.ts',
+  'store/sqlite/thread.ts',
+  // So that a file that a test imports by its own path throws the same classes.
+  'model/errors.ts',
+]
+
+/** What is mostly loaded together. Each takes all that it imports and no earlier one has. */
+const CHUNKS = {
+  model: /^model\//,
+  define: /^(define\/[\w-]+|connectors\/(file-source|file-sink|mongodb|postgres|webhook-sink))$/,
+  instance: /^instance\/(serve|stacks)$/,
+  host: /^client\/open$/,
+}
+
+/** A file finds threads and assets from where it would lie unbundled. */
+const keepLocations = {
+  name: 'locations',
+  transform: (code, path) => code.replaceAll('import.meta.url', JSON.stringify(`own-url:${nameOf(path)}`)),
+  renderChunk(code, { fileName }) {
+    const up = '../'.repeat(fileName.split('/').length - 1)
+    return code.replace(/"own-url:(.*?)"/g, (_, name) => `new URL("./${up}${name}.js", import.meta.url).href`)
+  },
+}
+
+rmSync(join(root, 'dist/chunks'), { recursive: true, force: true })
+await build({
+  cwd: root,
+  input: Object.fromEntries(globSync(ENTRIES, { cwd: source, absolute: true }).map((path) => [nameOf(path), path])),
+  external: (name) => /^[@a-z]/.test(name),
+  platform: 'node',
+  checks: { ineffectiveDynamicImport: false },
+  plugins: [keepLocations],
+  preserveEntrySignatures: 'allow-extension',
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name].js',
+    minifyInternalExports: false,
+    codeSplitting: {
+      groups: Object.entries(CHUNKS).map(([name, pattern], index) => ({
+        name,
+        test: (path) => pattern.test(nameOf(path)),
+        priority: -index,
+      })),
+    },
+  },
+})
