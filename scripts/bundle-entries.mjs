@@ -52,10 +52,10 @@ await build({
     chunkFileNames: 'chunks/[name].js',
     minifyInternalExports: false,
     codeSplitting: {
-      groups: Object.entries(CHUNKS).map(([name, pattern], index) => ({
+      groups: Object.entries(CHUNKS).map(([name, pattern], index, all) => ({
         name,
         test: (path) => pattern.test(nameOf(path)),
-        priority: -index,
+        priority: all.length - index,
       })),
     },
   },
