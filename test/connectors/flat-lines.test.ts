@@ -120,3 +120,23 @@ test('lines that go straight into columns read back as JSON.parse gives them', a
   )
   expect(straight).toBeGreaterThan(10_000)
 })
+
+test('the end of like rows is found without looking past it', () => {
+  const rows = 100
+  const records = new ScannedRecords(
+    Buffer.from('{"a":1}\n{"a":2}\n{"a":null}\n'.repeat(rows)),
+    true,
+    Cells.sized(3 * rows),
+  )
+  const form = formLike({ a: 1 }, '{"a":1}')
+  for (let at = 0; at < records.bytes.length; ) at = form.scan(records, at)
+  const looked = []
+  records.cells.forms = new Proxy(records.cells.forms, {
+    get(forms, row) {
+      looked.push(Number(row))
+      return forms[row]
+    },
+  })
+  expect([0, 1, 2].map((row) => records.endOfLike(row))).toEqual([2, 2, 3])
+  expect(Math.max(...looked)).toBe(3)
+})

@@ -90,14 +90,12 @@ export class ScannedRecords implements RecordList<AnyRecord> {
     const { types, forms } = this.cells
     const form = forms[first]
     if (form === undefined) return first + 1
-    let end = first + 1
-    while (end < this.length && forms[end] === form) end++
     const width = form.names.length
-    const start = this.cells.firsts[first]!
-    const past = start + (end - first) * width
-    let cell = start + width
-    while (cell < past && types[cell] === types[cell - width]) cell++
-    return first + Math.floor((cell - start) / width)
+    let end = first + 1
+    // Row by row: to find the form's end first would cross the block again at each change of type, such as a null.
+    for (let cell = this.cells.firsts[first]! + width; end < this.length && forms[end] === form; end++)
+      for (const past = cell + width; cell < past; cell++) if (types[cell] !== types[cell - width]) return end
+    return end
   }
 
   /** Undefined if the row lacks the field, or is held whole. */
