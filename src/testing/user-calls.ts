@@ -8,7 +8,7 @@ import type { Timeline } from './stage/timeline.js'
 import { onTimeline } from './virtual-date.js'
 
 const TIMED_HOOKS = ['process', 'processBatch', 'onTimer', 'onAnnounce', 'onEnd']
-const HOOKS = [...TIMED_HOOKS, 'open', 'close', 'write', 'add', 'merge', 'result', 'match', 'unmatched']
+const HOOKS = [...TIMED_HOOKS, 'open', 'close', 'buffer', 'write', 'add', 'merge', 'result', 'match', 'unmatched']
 
 type Hook = (...args: unknown[]) => unknown
 
