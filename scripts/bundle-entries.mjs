@@ -22,6 +22,8 @@ const ENTRIES = [
 
 /** What is mostly loaded together. Each takes all that it imports and no earlier one has. */
 const CHUNKS = {
+  // Alone, since the client for browsers imports it, and must take in nothing of Node.js.
+  errors: /^model\/errors$/,
   model: /^model\//,
   define: /^(define\/[\w-]+|connectors\/(file-source|file-sink|mongodb|postgres|webhook-sink))$/,
   instance: /^instance\/(serve|stacks)$/,
