@@ -98,6 +98,14 @@ test('a join for ever matches late records too, and forgets one whose match thro
   expect(await lab.read('join.dead')).toMatchObject([{ record: { n: 2 } }])
 })
 
+test('a join for ever gives a pair the time of its one timed side, whichever comes first', async ({ lab }) => {
+  await lab.host(timed('', 'left') + withoutUnmatched(LASTING))
+  await lab.feed('right', at(1))
+  await lab.feed('left', at(5000))
+  await lab.feed('right', at(2))
+  expect((await lab.read('join-out', { meta: true })).map(({ time }) => time - T0)).toEqual([5000, 5000])
+})
+
 test('a join for ever is refused an unmatched', async ({ lab, ws }) => {
   await expect(ws.add(lab.modules(LASTING))).rejects.toThrow('would never run')
 })

@@ -78,8 +78,10 @@ async function write(
 describeWith('postgresql', 'a PostgreSQL collection', () => {
   beforeAll(async () => {
     const unusual = { timezone: 'America/Sao_Paulo', datestyle: 'German', bytea_output: 'escape' }
-    server = await startPostgres({ ...unusual, fsync: 'off', autovacuum: 'off', scram_iterations: '1' })
+    server = await startPostgres({ ...unusual, fsync: 'off', autovacuum: 'off' })
     admin = await connect()
+    // Quicker logins, from PostgreSQL 16 on.
+    await sql("SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'")
     await sql(
       `ALTER ROLE watershed PASSWORD '${new URL(server.url).password}'; CREATE ROLE guest LOGIN PASSWORD 'secret'`,
     )

@@ -109,7 +109,8 @@ export function matchEach(
     for (let at = first; at < others.length; at++) {
       const other = others[at]!
       call.detail = `/${other.offset}`
-      call.retime(Number.isNaN(other.time) ? time : Math.max(time, other.time))
+      // In a join for ever, either may have no time.
+      call.retime(Number.isNaN(time) || other.time > time ? other.time : time)
       const [left, right] = isLeft ? [record, other.record] : [other.record, record]
       const result = definition.match(deepCopy(left), deepCopy(right), context)
       if (result instanceof Promise) return result.then(() => matchFrom(at + 1))
