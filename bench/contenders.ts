@@ -26,11 +26,14 @@ export const floor: Contender = {
   command: (job, { input, output }) => [process.execPath, benchPath('peers/floor.mjs'), job, input, output],
 }
 
+/** `job` is the path of a module file in this folder, with no extension. */
+export function runCommand(job: string, store: string, input: string, output: string): string[] {
+  const flags = ['--store', store, '--arg', `input=${input}`, '--arg', `output=${output}`]
+  return [process.execPath, MAIN, 'run', benchPath(`${job}.ts`), ...flags]
+}
+
 export function watershedOn(storeIn: (scratch: string) => string): Contender['command'] {
-  return (job, { input, output, scratch }) => [
-    ...[process.execPath, MAIN, 'run', benchPath(`${job}.ts`)],
-    ...['--store', storeIn(scratch), '--arg', `input=${input}`, '--arg', `output=${output}`],
-  ]
+  return (job, { input, output, scratch }) => runCommand(job, storeIn(scratch), input, output)
 }
 
 export const watershed: Contender = { name: 'Watershed', command: watershedOn((scratch) => join(scratch, 'store')) }

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { benchPath, CACHE, type Contender, floor, type Job } from './contenders.js'
+import { generated } from './inputs.js'
 import { execute, type Measurement, measure } from './measure.js'
 
 export interface Race {
@@ -12,15 +13,6 @@ export interface Race {
 
 export interface Results extends Race {
   rounds: Map<Contender, Measurement[]>
-}
-
-function generate({ job, unit, records }: Race): string {
-  const path = join(CACHE, `${unit}-${records}.ndjson`)
-  if (!existsSync(path)) {
-    execute([process.execPath, benchPath('peers/generate.mjs'), job, String(records), `${path}.part`])
-    renameSync(`${path}.part`, path)
-  }
-  return path
 }
 
 /** Throws unless the contender's output has the same records as the floor's. */
@@ -40,7 +32,7 @@ function runChecked(contender: Contender, job: Job, input: string, expected: str
 
 /** Makes the input and the reference output. Gives a way to run a contender on them. */
 export function prepare(race: Race): (contender: Contender) => Measurement {
-  const input = generate(race)
+  const input = generated(race.job, race.unit, race.records)
   const expected = join(CACHE, `${race.job}-${race.records}.ndjson`)
   execute(floor.command(race.job, { input, output: expected, scratch: CACHE }))
   return (contender) => runChecked(contender, race.job, input, expected)

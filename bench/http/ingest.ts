@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { benchPath, CACHE } from '../contenders.js'
 import { type Findings, median, tableOf, withSpread } from '../figures.js'
-import { execute } from '../measure.js'
+import { generated } from '../inputs.js'
 import { BODIES_AT_ONCE, BODY_LINES, rateOfBatches, rateOfFile } from './batched.js'
 import { CONNECTIONS, type Load, loadBare, loadHost } from './single.js'
 
@@ -10,8 +8,7 @@ const rateOf = ({ answered, seconds }: Load): number => answered / seconds
 
 /** Writes over HTTP, beside a server that stores nothing and beside the file source. They take turns. */
 export async function compareIngest(tweets: number, seconds: number, rounds: number): Promise<Findings> {
-  const input = join(CACHE, 'posted.ndjson')
-  execute([process.execPath, benchPath('peers/generate.mjs'), 'wordcount', String(tweets), input])
+  const input = generated('wordcount', 'tweets', tweets)
   const lines = readFileSync(input, 'utf8').trimEnd().split('\n')
   const [bare, plain, keyed]: [Load[], Load[], Load[]] = [[], [], []]
   const [file, batched]: [number[], number[]] = [[], []]

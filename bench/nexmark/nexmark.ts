@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { benchPath, CACHE, type Files, MAIN } from '../contenders.js'
+import { benchPath, CACHE, type Files, runCommand } from '../contenders.js'
 import { type Findings, mean, median, tableOf, withSpread } from '../figures.js'
 import { type Measurement, measure } from '../measure.js'
 import { Digest } from './digest.js'
@@ -30,10 +30,8 @@ interface Rates {
 
 const watershed: Side = {
   name: 'Watershed',
-  command: (query, { input, output, scratch }) => [
-    ...[process.execPath, MAIN, 'run', benchPath(`nexmark/queries/${query}.ts`)],
-    ...['--store', join(scratch, 'store'), '--arg', `input=${input}`, '--arg', `output=${output}`],
-  ],
+  command: (query, { input, output, scratch }) =>
+    runCommand(`nexmark/queries/${query}`, join(scratch, 'store'), input, output),
   secondsOf: ({ seconds }) => seconds,
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { benchPath, MAIN } from '../contenders.js'
+import { runCommand } from '../contenders.js'
 import { type Findings, median, tableOf, withSpread } from '../figures.js'
 import { type Measurement, measure } from '../measure.js'
 import { atMost, inScratch, ratiosOf } from './sides.js'
@@ -16,8 +16,7 @@ interface Run extends Measurement {
 
 function runIn(scratch: string, job: string, { input, expected }: Tweets): Run {
   const [store, output] = [join(scratch, 'store'), join(scratch, `${job.replace('/', '-')}.ndjson`)]
-  const flags = ['--store', store, '--arg', `input=${input}`, '--arg', `output=${output}`]
-  const measurement = measure([process.execPath, MAIN, 'run', benchPath(`${job}.ts`), ...flags], scratch)
+  const measurement = measure(runCommand(job, store, input, output), scratch)
   assert.ok(readFileSync(output).equals(readFileSync(expected)), "The counts differ from the floor's.")
   const storeBytes = readdirSync(store).reduce((sum, name) => sum + statSync(join(store, name)).size, 0)
   return { ...measurement, storeMib: storeBytes / 2 ** 20 }
